@@ -3,6 +3,10 @@ use std::time::Duration;
 use crate::check::Refusal;
 use crate::sandbox::MAX_ANSWER_BYTES;
 
+#[derive(Debug, thiserror::Error)]
+#[error("could not set up the plugin runtime, which reserves about 10 GiB of address space: {0}")]
+pub struct SetupError(pub(crate) String);
+
 /// Why some bytes and settings did not become a policy.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum LoadError {

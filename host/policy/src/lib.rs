@@ -20,7 +20,7 @@ mod runtime;
 mod sandbox;
 pub mod wit;
 
-pub use error::{CallError, LoadError};
+pub use error::{CallError, LoadError, SetupError};
 pub use interface::Interface;
 pub use plugin::{Plugin, Policy, digest};
 pub use question::Question;

@@ -8,7 +8,7 @@ use tokio::sync::Semaphore;
 use wasmtime::component::{Component, Instance, InstancePre, Linker};
 use wasmtime::{Config, Enabled, Engine, PoolingAllocationConfig, Store};
 
-use crate::error::{CallError, LoadError, one_line};
+use crate::error::{CallError, LoadError, SetupError, one_line};
 use crate::plugin::Plugin;
 use crate::sandbox::{Limits, Sandbox};
 
@@ -31,7 +31,11 @@ struct Shared {
 }
 
 impl Runtime {
-    pub fn new() -> wasmtime::Result<Self> {
+    pub fn new() -> Result<Self, SetupError> {
+        Self::set_up().map_err(|error| SetupError(format!("{error:#}")))
+    }
+
+    fn set_up() -> wasmtime::Result<Self> {
         let engine = Engine::new(&config())?;
         let slots = Arc::new(Semaphore::new(POOL_SLOTS as usize));
         Ok(Self(Arc::new(Shared {
