@@ -65,4 +65,18 @@ use_toolchain() {
   export CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_RUSTFLAGS="-C link-arg=-fuse-ld=mold"
   export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$cache/target}
   export TRIMTAB_PLUGIN_TARGET_DIR=$CARGO_TARGET_DIR/plugins
+  claim_target_directory
+}
+
+# Checkouts share the compiled dependencies. cargo cannot tell their own crates apart, and would
+# take one checkout's build for another's.
+claim_target_directory() {
+  is_current "$CARGO_TARGET_DIR" "$repo" && return
+  local clean=(cargo clean --quiet --manifest-path "$repo/Cargo.toml" --workspace)
+  if [ -d "$CARGO_TARGET_DIR/release" ]; then
+    "${clean[@]}" --release
+    "${clean[@]}" --profile plugin --target wasm32-unknown-unknown --target-dir "$TRIMTAB_PLUGIN_TARGET_DIR"
+  fi
+  mkdir -p "$CARGO_TARGET_DIR"
+  mark_current "$CARGO_TARGET_DIR" "$repo"
 }

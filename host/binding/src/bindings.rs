@@ -22,15 +22,6 @@ pub struct Version {
     pub policy: Arc<Policy>,
 }
 
-pub enum Record {
-    Loaded(Arc<Version>),
-    /// No version has ever loaded.
-    Rejected {
-        resource: Arc<ReconcilePolicy>,
-        interfaces: Vec<Interface>,
-    },
-}
-
 /// The policies in force. Clones share them.
 #[derive(Clone)]
 pub struct Bindings(Arc<Shared>);
@@ -39,7 +30,7 @@ struct Shared {
     policies: Cache<ReconcilePolicy>,
     namespaces: Cache<Namespace>,
     defaults: HashMap<Interface, Arc<Policy>>,
-    records: RwLock<HashMap<String, Record>>,
+    versions: RwLock<HashMap<String, Arc<Version>>>,
     subscribers: RwLock<Vec<Queue>>,
 }
 
@@ -65,9 +56,14 @@ impl Bindings {
         }
         tokio::join!(policies.synced(), namespaces.synced(), config_maps.synced());
 
-        let (records, subscribers) = Default::default();
-        let bindings =
-            Self(Arc::new(Shared { policies: policies.clone(), namespaces, defaults, records, subscribers }));
+        let (versions, subscribers) = Default::default();
+        let bindings = Self(Arc::new(Shared {
+            policies: policies.clone(),
+            namespaces,
+            defaults,
+            versions,
+            subscribers,
+        }));
         let queue = Queue::default();
         policies.on_change(queue.waker(|meta| Some(Key::of(meta))));
         let every_policy = queue.clone();
@@ -93,7 +89,7 @@ impl Bindings {
         self.0.subscribers.write().push(queue.clone());
     }
 
-    fn wake_subscribers(&self) {
+    pub(crate) fn wake_subscribers(&self) {
         self.0.subscribers.read().iter().for_each(Queue::wake_all);
     }
 
@@ -108,39 +104,18 @@ impl Bindings {
         }
     }
 
-    pub(crate) fn record(&self, name: &str, record: Option<Record>) {
-        match record {
-            Some(record) => self.0.records.write().insert(name.into(), record),
-            None => self.0.records.write().remove(name),
+    pub(crate) fn set_version(&self, name: &str, version: Option<Version>) {
+        match version {
+            Some(version) => self.0.versions.write().insert(name.into(), Arc::new(version)),
+            None => self.0.versions.write().remove(name),
         };
         self.wake_subscribers();
     }
 
     /// The last version of this policy that loaded. A Shadow policy has none.
     pub(crate) fn in_force(&self, policy: &ReconcilePolicy) -> Option<Arc<Version>> {
-        match self.0.records.read().get(&policy.name_any()) {
-            Some(Record::Loaded(version))
-                if version.resource.uid() == policy.uid() && policy.spec.mode == Mode::Enforce =>
-            {
-                Some(Arc::clone(version))
-            }
-            _ => None,
-        }
-    }
-
-    /// Whether a policy with nothing loaded has to be assumed to decide `interface`.
-    fn might_decide(&self, policy: &ReconcilePolicy, interface: Interface) -> bool {
-        match self.0.records.read().get(&policy.name_any()) {
-            Some(Record::Rejected { resource, interfaces })
-                if resource.uid() == policy.uid() && !interfaces.is_empty() =>
-            {
-                interfaces.contains(&interface)
-            }
-            _ => {
-                let reported = policy.status.as_ref().map_or(&[][..], |status| &status.interfaces);
-                reported.is_empty() || reported.iter().any(|name| name == interface.name())
-            }
-        }
+        let version = self.0.versions.read().get(&policy.name_any()).cloned()?;
+        (version.resource.uid() == policy.uid() && policy.spec.mode == Mode::Enforce).then_some(version)
     }
 
     /// Who decides `interface` for `resource`.
@@ -155,13 +130,13 @@ impl Bindings {
             namespace_labels,
         };
 
-        // The cache, not the records, says which policies exist: one that is still loading counts.
+        // The cache, not what is loaded, says which policies exist: one that is still loading counts.
         let candidates = self.0.policies.in_namespace("").into_iter().filter_map(|latest| {
             let (resource, policy) = match self.in_force(&latest) {
                 Some(version) if version.policy.plugin().interfaces().contains(&interface) => {
                     (Arc::clone(&version.resource), Some(Arc::clone(&version.policy)))
                 }
-                None if latest.spec.mode == Mode::Enforce && self.might_decide(&latest, interface) => {
+                None if latest.spec.mode == Mode::Enforce && might_decide(&latest, interface) => {
                     (latest, None)
                 }
                 _ => return None,
@@ -176,4 +151,11 @@ impl Bindings {
         let winner = candidates.min_by_key(|candidate| std::cmp::Reverse(candidate.resource.spec.priority));
         Choice { interface, winner, default: self.0.defaults.get(&interface).cloned() }
     }
+}
+
+/// Whether a policy with nothing loaded has to be assumed to decide `interface`. Its status lists
+/// what its plugins have decided, as far as that is known.
+fn might_decide(policy: &ReconcilePolicy, interface: Interface) -> bool {
+    let known = policy.status.as_ref().map_or(&[][..], |status| &status.interfaces);
+    known.is_empty() || known.iter().any(|name| name == interface.name())
 }

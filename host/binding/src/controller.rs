@@ -6,9 +6,10 @@ use k8s_openapi::api::core::v1::ConfigMap;
 use kube::ResourceExt;
 use trimtab_api::policy::{ReconcilePolicy, ReconcilePolicyStatus};
 use trimtab_kube::{Cache, Conditions, Error, Key, Next, Reconciler, Recorder, Writer};
+use trimtab_policy::Interface;
 
 use crate::Bindings;
-use crate::bindings::{Record, Version};
+use crate::bindings::Version;
 use crate::load::{Loader, Rejection};
 
 pub struct PolicyController {
@@ -35,7 +36,7 @@ impl Reconciler for PolicyController {
 
     async fn pass(&self, key: &Key, last: &mut Option<Attempt>) -> Result<Next, Error> {
         let Some(policy) = self.writer.subject(&self.policies, key).await? else {
-            self.bindings.record(&key.name, None);
+            self.bindings.set_version(&key.name, None);
             return Ok(Next::Gone);
         };
         let config_map = match &policy.spec.plugin.config_map {
@@ -48,12 +49,18 @@ impl Reconciler for PolicyController {
             policy.metadata.generation,
             config_map.as_ref().and_then(|it| it.resource_version()),
         );
+        let is_new = last.as_ref().is_none_or(|attempt| attempt.of != of);
         let attempt = match last.take().filter(|attempt| attempt.of == of) {
             Some(attempt) => attempt,
             None => Attempt { of, rejection: self.load(&policy, config_map.as_deref()).await },
         };
-        self.report(&policy, last.insert(attempt).rejection.as_ref()).await?;
-        Ok(Next::OnChange)
+        let rejection = last.insert(attempt).rejection.as_ref();
+        let reported = self.report(&policy, rejection).await;
+        // With nothing loaded, its `match`, `onFailure` and status still decide what is held.
+        if is_new && rejection.is_some() {
+            self.bindings.wake_subscribers();
+        }
+        reported.map(|()| Next::OnChange)
     }
 }
 
@@ -63,22 +70,9 @@ impl PolicyController {
         resource: &Arc<ReconcilePolicy>,
         config_map: Option<&ConfigMap>,
     ) -> Option<Rejection> {
-        let outcome = self.loader.load(&resource.spec, config_map).await;
-        let record = match &outcome {
-            Ok(policy) => Record::Loaded(Arc::new(Version {
-                resource: Arc::clone(resource),
-                policy: Arc::clone(policy),
-            })),
-            Err(rejection) => match self.bindings.in_force(resource) {
-                Some(last_good) => Record::Loaded(last_good),
-                None => Record::Rejected {
-                    resource: Arc::clone(resource),
-                    interfaces: rejection.interfaces.clone(),
-                },
-            },
-        };
-        self.bindings.record(&resource.name_any(), Some(record));
-        outcome.err()
+        let loaded = self.loader.load(&resource.spec, config_map).await;
+        let version = |policy| Some(Version { resource: Arc::clone(resource), policy });
+        loaded.map(|policy| self.bindings.set_version(&resource.name_any(), version(policy))).err()
     }
 
     async fn report(&self, resource: &ReconcilePolicy, rejection: Option<&Rejection>) -> Result<(), Error> {
@@ -86,12 +80,17 @@ impl PolicyController {
         let version = self.bindings.in_force(resource);
         let plugin = version.as_ref().map(|version| version.policy.plugin());
         let title = plugin.map(|plugin| format!("{} {}", plugin.manifest().name, plugin.manifest().version));
-        let interfaces = match (plugin, rejection) {
-            (Some(plugin), _) => plugin.interfaces(),
-            (None, Some(rejection)) => &rejection.interfaces,
-            (None, None) => &[],
+        // With nothing loaded, this list says which decisions to hold. A wrong component must not
+        // take any off it, or the default would decide after a restart.
+        let is_listed = |interface: &Interface| match plugin {
+            Some(plugin) => plugin.interfaces().contains(interface),
+            None => {
+                before.interfaces.iter().any(|name| name == interface.name())
+                    || rejection.is_some_and(|rejection| rejection.interfaces.contains(interface))
+            }
         };
-        let interfaces: Vec<_> = interfaces.iter().map(ToString::to_string).collect();
+        let interfaces: Vec<_> =
+            Interface::ALL.into_iter().filter(is_listed).map(|it| it.to_string()).collect();
 
         let mut conditions = Conditions::new(&resource.metadata, &before.conditions);
         let events = self.recorder.about(resource);
@@ -116,8 +115,7 @@ impl PolicyController {
             active_generation: version.as_ref().and_then(|version| version.resource.metadata.generation),
             plugin: title,
             digest: plugin.map(|plugin| plugin.digest().into()),
-            // After a restart, the old list still says which decisions to hold.
-            interfaces: if interfaces.is_empty() { before.interfaces.clone() } else { interfaces },
+            interfaces,
             conditions: conditions.into_vec(),
         };
         self.writer.set_status(&self.policies, resource, resource.status.as_ref(), status).await

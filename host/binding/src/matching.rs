@@ -36,7 +36,8 @@ pub fn matches(rule: &Match, target: &Target) -> Option<bool> {
         None => Some(true),
     };
     let parts = [
-        listed(&rule.kinds, target.kind),
+        // A misspelt kind may have been meant for this one.
+        listed(&rule.kinds, target.kind).filter(|&is_listed| is_listed || unknown_kind(rule).is_none()),
         listed(&rule.namespaces, target.namespace),
         selected(&rule.namespace_selector, target.namespace_labels),
         selected(&rule.selector, Some(target.labels)),
@@ -44,9 +45,13 @@ pub fn matches(rule: &Match, target: &Target) -> Option<bool> {
     if parts.contains(&Some(false)) { Some(false) } else { (!parts.contains(&None)).then_some(true) }
 }
 
+fn unknown_kind(rule: &Match) -> Option<usize> {
+    rule.kinds.iter().position(|kind| KINDS.iter().all(|(known, _)| known != kind))
+}
+
 /// Names the field of a rule that could never work as meant.
 pub fn validate(rule: &Match) -> Result<(), String> {
-    if let Some(index) = rule.kinds.iter().position(|kind| KINDS.iter().all(|(known, _)| known != kind)) {
+    if let Some(index) = unknown_kind(rule) {
         let known = KINDS.map(|(kind, _)| kind).join(", ");
         return Err(format!("match.kinds[{index}]: {:?} is not one of {known}", rule.kinds[index]));
     }
@@ -112,6 +117,7 @@ mod tests {
 
     #[test]
     fn what_cannot_be_evaluated_is_open_unless_another_part_says_no() {
+        assert_eq!(verdict(json!({"kinds": ["ValkeyClusters"]}), true), None);
         let by_namespace = json!({"matchLabels": {"env": "prod"}});
         assert_eq!(verdict(json!({"namespaceSelector": by_namespace}), false), None);
         assert_eq!(

@@ -4,7 +4,7 @@
 //! changed. Here each write's result is stored too, and resource versions keep the two in order.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fmt::Debug;
 use std::sync::Arc;
 
@@ -14,12 +14,12 @@ use kube::core::NamespaceResourceScope;
 use kube::runtime::WatchStreamExt;
 use kube::runtime::watcher::{self, Event};
 use kube::{Api, Client, Resource};
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};
 use tokio::sync::SetOnce;
 
-use crate::{Error, Key, from_json};
+use crate::{Error, Key, fingerprint, from_json};
 
 /// A kind that can be cached and written.
 pub trait Object:
@@ -217,6 +217,20 @@ impl<K: Object> Cache<K> {
         listeners.push(Box::new(listener));
     }
 
+    /// The same, but not for a change of status alone, which is the listener's own doing.
+    pub fn on_edit(&self, listener: impl Fn(&ObjectMeta) + Send + Sync + 'static) {
+        let (cache, heard) = (self.clone(), Mutex::new(HashMap::new()));
+        self.on_change(move |meta| {
+            let (key, mut heard) = (Key::of(meta), heard.lock());
+            let edition = fingerprint(&(&meta.uid, meta.generation, &meta.labels, &meta.annotations));
+            let is_present = cache.0.contents.read().objects.contains_key(&key);
+            let before = if is_present { heard.insert(key, edition.clone()) } else { heard.remove(&key) };
+            if !is_present || before != Some(edition) {
+                listener(meta);
+            }
+        });
+    }
+
     /// Resolves once the first list has arrived. Before that, absence means nothing.
     pub async fn synced(&self) {
         self.0.synced.wait().await;
@@ -305,6 +319,21 @@ mod tests {
         cache.absorb(Event::InitDone, &mut BTreeMap::from([(Key::new("n", "new"), entry("new", 3))]));
         assert_eq!((held(&cache, "gone"), held(&cache, "new")), (None, Some(3)));
         assert_eq!(*heard.read(), ["gone", "gone", "new"]);
+    }
+
+    #[test]
+    fn an_edit_is_a_new_generation_or_a_deletion_but_not_a_new_version() {
+        let cache = cache_after([Event::Apply(entry("a", 1))]);
+        let heard = Arc::new(RwLock::new(Vec::new()));
+        let hearing = Arc::clone(&heard);
+        cache.on_edit(move |meta| hearing.write().push(version(meta)));
+        cache.absorb_change(entry("a", 2), true);
+        for (version, exists) in [(3, true), (4, false)] {
+            let mut edited = entry("a", version);
+            edited.meta_mut().generation = Some(2);
+            cache.absorb_change(edited, exists);
+        }
+        assert_eq!(*heard.read(), [1, 3, 4]);
     }
 
     #[test]

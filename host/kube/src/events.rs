@@ -17,6 +17,8 @@ const MAX_MESSAGE_BYTES: usize = 1024;
 const TIMEOUT: Duration = Duration::from_secs(10);
 /// The same words about the same object are not repeated within this time.
 const QUIET: Duration = Duration::from_secs(300);
+/// Per object within that time. A plugin can put the time of day into its errors.
+const WARNINGS_PER_REASON: usize = 20;
 
 #[derive(Clone)]
 pub struct Recorder(mpsc::Sender<Event>);
@@ -77,32 +79,60 @@ impl Events {
     }
 }
 
+/// What was said lately, by object and reason.
+#[derive(Default)]
+struct Said(HashMap<(Text, Text), Vec<(Text, Instant)>>);
+
+type Text = Option<String>;
+
+impl Said {
+    fn admits(&mut self, event: &Event) -> bool {
+        let lately = self.0.entry((event.involved_object.uid.clone(), event.reason.clone())).or_default();
+        lately.retain(|(_, at)| at.elapsed() < QUIET);
+        let is_flood = event.type_.as_deref() == Some("Warning") && lately.len() >= WARNINGS_PER_REASON;
+        let is_new = !is_flood && lately.iter().all(|(message, _)| *message != event.message);
+        lately.extend(is_new.then(|| (event.message.clone(), Instant::now())));
+        is_new
+    }
+}
+
 async fn publish(client: Client, mut events: mpsc::Receiver<Event>) {
-    let mut said = HashMap::new();
-    let mut swept = Instant::now();
+    let (mut said, mut swept) = (Said::default(), Instant::now());
     while let Some(event) = events.recv().await {
         if swept.elapsed() > QUIET {
-            said.retain(|_, at: &mut Instant| at.elapsed() < QUIET);
+            said.0.retain(|_, lately| lately.last().is_some_and(|(_, at)| at.elapsed() < QUIET));
             swept = Instant::now();
         }
-        let about = &event.involved_object;
-        let words = (about.uid.clone(), event.reason.clone(), event.message.clone());
-        if said.get(&words).is_some_and(|at| at.elapsed() < QUIET) {
+        if !said.admits(&event) {
             continue;
         }
+        let (about, message) = (&event.involved_object, event.message.as_deref().unwrap_or_default());
         let namespace = event.metadata.namespace.as_deref().unwrap_or_default();
-        tracing::info!(
-            kind = about.kind,
-            namespace,
-            name = about.name,
-            reason = event.reason,
-            "{}",
-            words.2.as_deref().unwrap_or_default()
-        );
+        tracing::info!(kind = about.kind, namespace, name = about.name, reason = event.reason, "{message}");
         let api = Api::<Event>::namespaced(client.clone(), namespace);
-        match tokio::time::timeout(TIMEOUT, api.create(&PostParams::default(), &event)).await {
-            Ok(Ok(_)) => drop(said.insert(words, Instant::now())),
-            outcome => tracing::debug!(?outcome, "an event could not be recorded"),
+        let outcome = tokio::time::timeout(TIMEOUT, api.create(&PostParams::default(), &event)).await;
+        if !matches!(outcome, Ok(Ok(_))) {
+            tracing::debug!(?outcome, "an event could not be recorded");
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn neither_the_same_words_nor_a_flood_of_different_warnings_gets_through() {
+        let mut said = Said::default();
+        let mut admitted = |severity: &str, distinct: usize| {
+            let event = |number: usize| Event {
+                type_: Some(severity.into()),
+                reason: Some(severity.into()),
+                message: Some((number % distinct).to_string()),
+                ..Event::default()
+            };
+            (0..100).filter(|&number| said.admits(&event(number))).count()
+        };
+        assert_eq!((admitted("Normal", 50), admitted("Warning", 100)), (50, WARNINGS_PER_REASON));
     }
 }

@@ -33,6 +33,8 @@ pub enum LoadError {
 pub enum CallError {
     #[error("it did not answer within {0:?}")]
     Deadline(Duration),
+    #[error("its earlier calls have not ended")]
+    Busy,
     #[error("it wanted more than its {} MiB of memory", .0 >> 20)]
     Memory(usize),
     #[error("it handed over more than {} MiB at once", MAX_ANSWER_BYTES >> 20)]

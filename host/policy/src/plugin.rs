@@ -1,6 +1,7 @@
 //! A compiled component, and that component with its settings.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 use tokio::sync::Semaphore;
@@ -14,6 +15,8 @@ use crate::{Interface, Limits, Question, Runtime};
 
 /// A share of the pool, so that one stalling plugin cannot keep the others waiting.
 const CALLS_PER_PLUGIN: usize = 4;
+/// For a turn among those. Without a bound, passes would pile up behind it.
+const LONGEST_WAIT: Duration = Duration::from_secs(1);
 
 /// `sha256:…`, as a policy's status shows it.
 pub fn digest(component: &[u8]) -> String {
@@ -179,7 +182,7 @@ impl Policy {
         let call = async |store: &mut Store<Sandbox>, instance: Instance| {
             question.call(export, store, instance, &self.settings).await
         };
-        let _turn = calls.acquire().await;
+        let _turn = tokio::time::timeout(LONGEST_WAIT, calls.acquire()).await.map_err(|_| CallError::Busy)?;
         let outcome = runtime.run(linked, self.limits, call).await?;
         let mut answer = outcome.map_err(|cause| CallError::Declined(one_line(&cause)))?;
         question.check(&answer)?;

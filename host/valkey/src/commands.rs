@@ -60,7 +60,14 @@ impl Connection {
         // Jobs before owners: a job that reads as finished has then changed the owners too.
         let commands = ["CLUSTER GETSLOTMIGRATIONS", NAME, "CLUSTER INFO", "INFO"];
         let (jobs, peers, cluster, info): (Vec<HashMap<String, String>>, String, String, String) =
-            self.run_all(NAME, &commands).await?;
+            match self.run_all(NAME, &commands).await {
+                // Only the first is refused then, and loading has ended any job.
+                Err(Error::Loading) => {
+                    let (peers, cluster, info) = self.run_all(NAME, &commands[1..]).await?;
+                    (Vec::new(), peers, cluster, info)
+                }
+                replies => replies?,
+            };
         let cluster = Info::parse(&cluster);
         Ok(Report {
             info: Info::parse(&info),

@@ -140,7 +140,7 @@ impl Connection {
             Ok(Err(error)) => Error::of(command, &error),
             Err(_) => Error::Timeout(command),
         };
-        if !matches!(error, Error::Rejected { .. } | Error::Forbidden(_)) {
+        if !matches!(error, Error::Rejected { .. } | Error::Forbidden(_) | Error::Loading) {
             self.0.failed.store(true, Ordering::Relaxed);
         }
         Err(error)

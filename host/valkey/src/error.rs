@@ -16,6 +16,8 @@ pub enum Error {
     Login,
     #[error("the operator's user may not run {0}")]
     Forbidden(&'static str),
+    #[error("it is loading its data")]
+    Loading,
     #[error("{command} was rejected: {message}")]
     Rejected { command: &'static str, message: String },
     #[error("the reply to {command} makes no sense: {cause}")]
@@ -35,6 +37,7 @@ impl Error {
     pub(crate) fn of(command: &'static str, error: &redis::RedisError) -> Self {
         match error.code() {
             Some("NOPERM") => Self::Forbidden(command),
+            Some("LOADING") => Self::Loading,
             Some("WRONGPASS" | "NOAUTH") => Self::Login,
             Some(code) => Self::Rejected { command, message: error.detail().unwrap_or(code).into() },
             None if error.kind() == redis::ErrorKind::AuthenticationFailed => Self::Login,

@@ -1,7 +1,7 @@
 //! Rollout supervision, the same for every kind.
 //!
 //! A controller describes its rollout. `rollout-timeout` says whether it has taken too long, and
-//! only then does `failure-classification` say why. What to do about it is up to the controller.
+//! `failure-classification` says why. What to do about it is up to the controller.
 
 mod pods;
 mod surroundings;
@@ -79,22 +79,40 @@ impl Supervision {
             self.read_at = Some(now);
         }
 
+        let events = shared.recorder.about(resource);
         let pods: Vec<_> = rollout.pods.iter().map(|pod| pods::describe(pod, &self.surroundings)).collect();
-        let question = rollout_timeout::Rollout {
+        let failure = Failure {
             context: context(resource, now),
+            revision: rollout.revision.clone(),
             started_at: millis(rollout.started_at),
+            refusals: self.surroundings.refusals.clone(),
+            conditions: Vec::new(),
+            pods,
+        };
+        let classify = async || {
+            shared.bindings.choose(resource, Interface::FailureClassification).ask(&failure, &events).await
+        };
+        if self.read_at == Some(now) {
+            self.classification = match classify().await {
+                Decision::Made { answer, .. } => Some(answer),
+                Decision::Held(_) => None,
+            };
+        }
+
+        let question = rollout_timeout::Rollout {
+            context: failure.context.clone(),
+            started_at: failure.started_at,
             last_progress_at: millis(rollout.last_progress_at),
             limit: rollout.limit.as_millis().try_into().ok(),
             replicas: rollout.replicas,
             progress_deadline_exceeded: false,
             conditions: Vec::new(),
-            pods: pods.iter().filter(|pod| pod.revision == rollout.revision).cloned().collect(),
-            refusals: self.surroundings.refusals.clone(),
+            pods: failure.pods.iter().filter(|pod| pod.revision == rollout.revision).cloned().collect(),
+            refusals: failure.refusals.clone(),
             transfers: rollout.transfers,
             classification: self.classification.clone(),
             revision: rollout.revision,
         };
-        let events = shared.recorder.about(resource);
         let timed_out =
             match shared.bindings.choose(resource, Interface::RolloutTimeout).ask(&question, &events).await {
                 Decision::Held(_) => return Ok(Outcome::Pending(REFRESH)),
@@ -103,14 +121,9 @@ impl Supervision {
                     Verdict::TimedOut => format!("{} (policy {by})", answer.reason),
                 },
             };
-
-        let rollout_timeout::Rollout { context, revision, started_at, refusals, conditions, .. } = question;
-        let failure = Failure { context, revision, started_at, pods, refusals, conditions };
-        let classifier = shared.bindings.choose(resource, Interface::FailureClassification);
-        Ok(Outcome::TimedOut(match classifier.ask(&failure, &events).await {
+        Ok(Outcome::TimedOut(match classify().await {
             Decision::Held(cause) => format!("{timed_out}; {cause}"),
-            Decision::Made { answer, by } => {
-                let Classification { fault, reason, .. } = self.classification.insert(answer);
+            Decision::Made { answer: Classification { fault, reason, .. }, by } => {
                 let blame = match fault {
                     Fault::App => "app fault",
                     Fault::Infrastructure => "infrastructure fault",

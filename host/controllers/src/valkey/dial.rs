@@ -28,6 +28,8 @@ pub enum Silence {
 pub struct Certificate {
     pub trust: Trust,
     pub chain: Vec<u8>,
+    /// A hash of `ca.crt`.
+    pub authorities: String,
 }
 
 impl Certificate {
@@ -46,7 +48,11 @@ impl Certificate {
         };
         let (authorities, chain, _) = (part("ca.crt")?, part("tls.crt")?, part("tls.key")?);
         let trust = Trust::new(authorities.as_bytes(), &names::tls_name(owner, namespace));
-        Ok(Self { trust: trust.map_err(|error| format!("TLS Secret {name}: {error}"))?, chain: chain.into() })
+        Ok(Self {
+            trust: trust.map_err(|error| format!("TLS Secret {name}: {error}"))?,
+            chain: chain.into(),
+            authorities: trimtab_kube::sha256(authorities),
+        })
     }
 }
 

@@ -99,7 +99,7 @@ impl Context {
 
         let clusters = &self.cluster_queue;
         self.shared.bindings.subscribe(clusters);
-        self.clusters.on_change(clusters.waker(itself));
+        self.clusters.on_edit(clusters.waker(itself));
         self.services.on_change(clusters.waker(instance));
         self.budgets.on_change(clusters.waker(instance));
         self.config_maps.on_change(clusters.waker(instance));

@@ -113,7 +113,8 @@ async fn a_looping_plugin_keeps_no_other_from_answering() {
     tokio::task::yield_now().await;
 
     assert_eq!(even.ask(&cluster()).await.unwrap().moves.len(), 2);
-    assert!(loops.try_join_next().is_none(), "it waited for a loop to time out");
+    // The first to end are those that were not let in, rather than any that timed out.
+    assert_eq!(loops.join_next().await.unwrap().unwrap(), Err(CallError::Busy));
 }
 
 #[tokio::test]

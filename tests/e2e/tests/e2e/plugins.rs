@@ -104,6 +104,8 @@ async fn a_plugin_built_elsewhere_decides_and_survives_bad_versions_of_itself() 
     cluster.balanced(&[7282, 1820, 7282]).await?;
 
     // A restart forgets it, and the layout is then held rather than left to the default.
+    upload(&namespace, fixture("surge-only").to_component()?, Value::Null).await?;
+    reports(&namespace, &name, "WrongInterface", "").await?;
     drop(undisturbed);
     operator::restart().await?;
     let status = cluster.until("is held", |status| condition(status, "SlotPlanHeld").is_some()).await?;

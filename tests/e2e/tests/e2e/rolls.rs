@@ -98,6 +98,26 @@ async fn a_bad_image_or_directive_stops_at_one_replica_says_why_and_heals() -> R
 }
 
 #[tokio::test]
+async fn a_superseded_pod_is_left_to_finish_loading() -> Result<()> {
+    let namespace = Namespace::create("loading").await?;
+    let cluster = namespace.ready_valkey("c", json!({"shards": 1, "replicas": 1})).await?;
+    let ledger = Ledger::open(&cluster, Durability::Acknowledged, 4000).await?;
+    // These make a load take 2 ms a key, and the server answer meanwhile.
+    cluster
+        .edit(json!({"config": {"key-load-delay": "2000", "loading-process-events-interval-bytes": "1024"}}))
+        .await?;
+    let is_loading = async || Ok(ensure!(cluster.server("0-1").await?.info().await?.is_loading()));
+    eventually("the replica is loading", is_loading).await?;
+    let (mut replica, before) = (cluster.server("0-1").await?, cluster.incarnations().await?);
+
+    cluster.edit(json!({"config": null})).await?;
+    cluster.until("waits for it", |status| status.message.contains("c-0-1 is taking in its data")).await?;
+    assert!(replica.info().await?.is_loading() && cluster.incarnations().await? == before);
+    cluster.ready().await?;
+    ledger.close().await.map(drop)
+}
+
+#[tokio::test]
 async fn a_shard_with_no_replica_and_no_volume_keeps_its_keys_through_a_roll() -> Result<()> {
     let namespace = Namespace::create("helper").await?;
     let cluster = namespace.ready_valkey("c", json!({"shards": 2, "workloadType": "Deployment"})).await?;

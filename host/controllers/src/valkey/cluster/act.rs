@@ -32,15 +32,24 @@ struct Tally {
 }
 
 impl Pass<'_> {
-    /// Hands the nodes that are current whatever needs no new pod, such as live config or a claim's size.
-    /// Says whether any was changed.
-    pub(super) async fn refresh_nodes(&mut self, topology: &Topology<'_>) -> bool {
+    /// Hands every wanted node whatever needs no new pod, such as live config or a claim's size. Says
+    /// whether any was changed.
+    pub(super) async fn refresh_nodes(&mut self, topology: &Topology<'_>, done: &[Action]) -> bool {
+        // What this pass read of a node that it then rolled is out of date.
+        let is_handled = |at| done.contains(&Action::RollNode(at));
         let mut has_changed = false;
-        for member in topology.members.iter().filter(|member| member.resource == Resource::Current) {
-            // Applying a node that is being deleted could bring it back.
-            if topology.shape.wants(member.at) {
-                has_changed |= self.write_node(member.at).await != Some(Change::None);
+        for member in topology.members.iter().filter(|member| member.exists() && !is_handled(member.at)) {
+            // Applying a surplus node that an earlier pass has deleted would bring it back.
+            if !topology.shape.wants(member.at) {
+                continue;
             }
+            let node = match self.node_at(member.at) {
+                Some(node) if member.resource == Resource::Outdated => {
+                    self.blueprint.touched_up(member.at, node)
+                }
+                node => self.blueprint.node(member.at, node.map(|node| &**node)),
+            };
+            has_changed |= self.apply(&self.context.nodes, node, &NODE).await != Some(Change::None);
         }
         has_changed
     }

@@ -22,6 +22,8 @@ pub struct Member {
     pub is_leaving: bool,
     /// Its pod runs its ValkeyNode's spec and is ready.
     pub is_ready: bool,
+    /// For how long it has not been.
+    pub seconds_unready: u64,
     pub memory_limit: Option<u64>,
     pub report: Result<Report, Silence>,
 }

@@ -35,7 +35,7 @@ use std::time::{Duration, Instant};
 use blueprint::Blueprint;
 use k8s_openapi::api::core::v1::{Pod, Secret};
 use kube::ResourceExt;
-use problem::{Problem, Severity};
+use problem::Problem;
 use report::Findings;
 use topology::Topology;
 use trimtab_api::valkey::{ClusterState, ValkeyCluster, ValkeyNode};
@@ -124,8 +124,7 @@ impl Reconciler for Controller {
 impl Pass<'_> {
     async fn run(mut self, memory: &mut Memory) -> Result<Next, Error> {
         let shape = self.blueprint.shape;
-        if let Err(message) = names::validate(&self.key.name, shape.last()) {
-            self.problems.push(Problem { severity: Severity::Failed, reason: "InvalidSpec", message });
+        if self.blueprint.is_refused && self.nodes.is_empty() {
             return self.report(None).await.map(|_| Next::OnChange);
         }
 
@@ -140,26 +139,26 @@ impl Pass<'_> {
             Some(passwords) => self.ensure_users(passwords, &servers, &mut memory.secrets).await,
             None => None,
         };
-        let is_redundant = topology
-            .shards
-            .iter()
-            .all(|shard| topology.is_whole(shard) || topology.shard_slots(shard).is_empty());
-        self.ensure_budget(is_redundant).await;
+        self.ensure_budget(topology.is_redundant()).await;
 
         // A new pod needs all of these, so without one of them no pod is replaced.
         let has_certificate = self.blueprint.server.tls_secret().is_none_or(|name| trusts.contains_key(name));
         let has_spec = self.blueprint.is_usable && has_config && has_certificate && users.is_some();
         let mut actions = decide::actions(&topology, has_spec);
         self.pace_failovers(&mut memory.failovers, &topology, &mut actions);
+        // Before any plugin is asked, so that a slow one cannot hold up repair.
+        self.act(&actions, &topology, &servers, "").await;
         let mut planning = self.plan_slots(&topology, &servers, &mut memory.meter).await;
+        self.act(&planning.actions, &topology, &servers, &planning.motive).await;
         actions.append(&mut planning.actions);
-
-        self.act(&actions, &topology, &servers, &planning.motive).await;
-        let has_changed_nodes = has_spec && self.refresh_nodes(&topology).await;
+        let has_changed_nodes = has_spec && self.refresh_nodes(&topology, &actions).await;
         self.nudge_nodes(&topology, users.as_ref());
 
         self.diagnose(&topology);
-        let (rollout, judge_again) = self.supervise(&topology, &mut memory.rollout).await;
+        let (rollout, judge_again) = match planning.is_watching_memory {
+            true => (self.cluster.status.as_ref().and_then(|status| status.rollout.clone()), None),
+            false => self.supervise(&topology, &mut memory.rollout).await,
+        };
         let pending = self.pending(&topology, &planning, users.as_ref(), has_changed_nodes);
         let wishes = [judge_again, planning.look_again, topology.is_migrating().then_some(MIGRATION_POLL)];
         let state = self.report(Some(Findings { topology: &topology, planning, rollout, pending })).await?;

@@ -9,9 +9,9 @@ use jiff::Timestamp;
 use k8s_openapi::api::core::v1::{Pod, Secret};
 use kube::ResourceExt;
 use trimtab_api::valkey::ValkeyNode;
-use trimtab_kube::SecretMemory;
 use trimtab_kube::pod::PodExt;
 use trimtab_kube::quantity::whole_units;
+use trimtab_kube::{SecretMemory, find_condition};
 use trimtab_valkey::{Connection, Link, NodeId, Report, Trust};
 
 use super::Pass;
@@ -137,6 +137,11 @@ impl<'a> Pass<'a> {
                 && is_of_this_pod
                 && status.is_some_and(|it| it.ready)
                 && pod.is_some_and(PodExt::is_ready),
+            seconds_unready: (status.and_then(|status| find_condition(&status.conditions, "Ready")))
+                .filter(|ready| ready.status != "True")
+                .map_or(0, |it| {
+                    Timestamp::now().duration_since(it.last_transition_time.0).as_secs().max(0).unsigned_abs()
+                }),
             memory_limit: server
                 .and_then(|server| whole_units(server.resources.as_ref()?.limits.as_ref()?.get("memory")?)),
             resource,

@@ -35,6 +35,9 @@ pub struct Planning {
     /// Why there is no plan.
     pub held: Option<String>,
     pub look_again: Option<Duration>,
+    /// A running import could overfill its target. No plugin is asked then, since a slow one
+    /// would delay the next measurement.
+    pub is_watching_memory: bool,
 }
 
 impl Pass<'_> {
@@ -54,6 +57,7 @@ impl Pass<'_> {
             waiting: None,
             held: None,
             look_again: None,
+            is_watching_memory: false,
         };
         let Some(mut cluster) =
             question::ask(topology, context(self.cluster, now), millis(planning.status.since.0))
@@ -63,7 +67,17 @@ impl Pass<'_> {
         let running =
             cluster.migrations.iter().filter(|migration| migration.state == MigrationState::Running);
         planning.status.moving = running.map(|migration| from_ranges(&migration.slots).len() as i32).sum();
-        planning.actions = pace::emergency_stops(topology, &cluster);
+        if pace::could_overfill(&cluster) {
+            let before = self.cluster.status.as_ref().and_then(|status| status.slot_plan.as_ref());
+            planning.status.waiting = before.map_or(0, |before| before.waiting);
+            planning.waiting = Some("a target is near its memory limit".into());
+            planning.actions = pace::emergency_stops(topology, &cluster);
+            return Planning { is_watching_memory: true, ..planning };
+        }
+
+        if self.blueprint.is_refused {
+            return planning;
+        }
 
         match choice.wishes().and_then(|wishes| wishes.load_window) {
             Some(window) => {
@@ -78,7 +92,7 @@ impl Pass<'_> {
         match choice.ask(&cluster, &self.events).await {
             Decision::Made { answer, by } => {
                 planning.motive = format!("{} (policy {by})", answer.reason);
-                self.follow(&answer, &cluster, topology, servers, &mut planning).await;
+                self.follow(&pace::condense(answer), &cluster, topology, servers, &mut planning).await;
             }
             Decision::Held(cause) => {
                 // Without a plan, only a change of shape shows that slots are owed.

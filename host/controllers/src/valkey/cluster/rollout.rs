@@ -1,6 +1,5 @@
 //! Puts the wait for new pods under supervision. A Valkey rollout is only ever reported, never halted.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -15,7 +14,7 @@ use super::problem::Problem;
 use super::topology::Topology;
 use crate::supervision::{Outcome, Rollout, RolloutPod, Supervision};
 use crate::valkey::names::{self, Position};
-use crate::valkey::node;
+use crate::valkey::node::{self, trouble};
 
 /// The kind's own limit, for each step of a roll rather than for the whole of it.
 const LIMIT: Duration = Duration::from_secs(300);
@@ -48,7 +47,7 @@ impl Pass<'_> {
         };
         let is_new = |member: &Member| member.resource == Resource::Current;
         let (updated, done) = (count(&|it, _| is_new(it)), count(&|it, serves| is_new(it) && serves));
-        if updated == done {
+        if updated == done && !topology.is_rolling() {
             *watch = Watch::default();
             return (None, None);
         }
@@ -73,7 +72,9 @@ impl Pass<'_> {
             let component = format!("shard-{}", shard.index);
             let revision = if is_new(member) { status.revision.clone() } else { "previous".into() };
             match self.pod_at(member.at) {
-                Some(pod) => pods.push(RolloutPod { pod: Arc::clone(pod), component, revision }),
+                Some(pod) => {
+                    pods.push(RolloutPod { pod: trouble::without_values(pod).into(), component, revision })
+                }
                 None => lacking.push((component, names::child(&member.name))),
             }
         }

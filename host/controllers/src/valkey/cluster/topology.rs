@@ -131,6 +131,12 @@ impl<'a> Topology<'a> {
         shard.primary().is_some() && wanted.all(|member| shard.is_sound(member))
     }
 
+    /// Whether every shard with data is known to have all its replicas in sync.
+    pub fn is_redundant(&self) -> bool {
+        self.is_complete()
+            && self.shards.iter().all(|shard| self.is_whole(shard) || self.shard_slots(shard).is_empty())
+    }
+
     /// The active members that belong in the cluster. A surplus one that never joined does not.
     pub fn participants(&self) -> impl Iterator<Item = (&'a Member, &'a Report)> {
         let is_known =
@@ -140,6 +146,13 @@ impl<'a> Topology<'a> {
         self.members
             .iter()
             .filter_map(move |member| Some((member, member.active().filter(|it| belongs(member, it))?)))
+    }
+
+    /// Whether the picture accounts for every slot that may be owned. It does not when those who
+    /// would know are silent, and a shard that then seems to have no slots may have them all.
+    pub fn is_complete(&self) -> bool {
+        self.unowned.is_empty()
+            || self.members.iter().all(|member| member.report.is_ok() || member.id.is_none())
     }
 
     /// How many slots have a primary that answers for them.

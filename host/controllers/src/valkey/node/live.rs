@@ -84,12 +84,17 @@ async fn set_users(server: &Connection, lines: &[Line], markers: &[Line]) -> Res
     Ok(())
 }
 
-/// Has the server read its certificate files again unless it already serves `certificate`.
-pub async fn apply_certificate(server: &Connection, certificate: &Certificate) -> Result<Standing, Error> {
+/// Has the server read its certificate files again unless it already serves `certificate`, or
+/// `regardless` of that.
+pub async fn apply_certificate(
+    server: &Connection,
+    certificate: &Certificate,
+    regardless: bool,
+) -> Result<Standing, Error> {
     // After a change of authority, the old certificate fails the handshake altogether.
     let is_served =
         async || server.serves_certificate(&certificate.trust, &certificate.chain).await == Ok(true);
-    if is_served().await {
+    if !regardless && is_served().await {
         return Ok(Standing::Unchanged);
     }
     server.set_config(&config::TLS_FILES).await?;

@@ -11,7 +11,7 @@ pub mod trouble;
 mod workload;
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use k8s_openapi::api::core::v1::{ConfigMap, Pod};
 use kube::ResourceExt;
@@ -38,6 +38,8 @@ pub struct Controller(pub(super) Arc<Context>);
 pub struct Memory {
     link: Link,
     secrets: SecretMemory,
+    /// The hash of `ca.crt`, and when it was first seen.
+    authorities: Option<(String, Instant)>,
 }
 
 /// A child that could not be written.
@@ -112,8 +114,6 @@ impl Reconciler for Controller {
 
         let (reason, message) = match (&children, pod) {
             (Err(fault), _) => (fault.reason, fault.message.clone()),
-            (Ok((false, _)), _) => ("PersistentVolumeClaimPending", "its claim is not bound".into()),
-            (_, None) => ("PodNotReady", "it has no pod yet".into()),
             (Ok((_, template)), Some(pod))
                 if pod.annotations().get(names::REVISION) != template.revision.as_ref() =>
             {
@@ -126,6 +126,8 @@ impl Reconciler for Controller {
                 }
                 ("PodNotReady", format!("pod {} is being replaced", pod.name_any()))
             }
+            (Ok((false, _)), _) => ("PersistentVolumeClaimPending", "its claim is not bound".into()),
+            (_, None) => ("PodNotReady", "it has no pod yet".into()),
             (_, Some(pod)) if pod.is_ready() => ("PodRunning", format!("pod {} is ready", pod.name_any())),
             (_, Some(pod)) => ("PodNotReady", trouble::describe(pod)),
         };

@@ -216,6 +216,6 @@ mod tests {
     fn the_revision_of_a_spec_never_changes() {
         let spec =
             json!({"image": "valkey/valkey:9.1.0", "config": {"save": ""}, "exporter": {"enabled": true}});
-        assert_eq!(revision(&node(spec)), "PINNED");
+        assert_eq!(revision(&node(spec)), "012d6eeb59d9c2b0");
     }
 }

@@ -1,5 +1,7 @@
 //! The part of a node's pass that talks to its server.
 
+use std::time::{Duration, Instant};
+
 use k8s_openapi::api::core::v1::Pod;
 use kube::ResourceExt;
 use serde_json::json;
@@ -18,6 +20,10 @@ pub const CERTIFICATE_APPLIED: &str = "CertificateApplied";
 
 /// A change to a pod's annotations makes the kubelet refresh its mounts now, not within a minute.
 const MOUNTS: &str = "trimtab.dev/mounts";
+
+/// Which authorities a server trusts cannot be seen from outside, so after a change it is told to
+/// read its files again for as long as a kubelet may take to deliver them.
+const PROPAGATION: Duration = Duration::from_secs(90);
 
 pub struct Server<'a> {
     pub context: &'a Context,
@@ -81,17 +87,23 @@ impl Server<'_> {
             }
             standings.push(standing);
         }
+        let mut has_new_authorities = false;
         if let Some(certificate) = &certificate {
-            let outcome = live::apply_certificate(&server, certificate).await;
+            memory.authorities.take_if(|(hash, _)| *hash != certificate.authorities);
+            let (_, since) =
+                memory.authorities.get_or_insert_with(|| (certificate.authorities.clone(), Instant::now()));
+            has_new_authorities = since.elapsed() < PROPAGATION;
+            let outcome = live::apply_certificate(&server, certificate, has_new_authorities).await;
             standings.push(self.record(conditions, CERTIFICATE_APPLIED, "CertificateReloadFailed", outcome));
         }
 
         if standings.iter().flatten().any(|standing| *standing != Standing::Unchanged) {
-            self.refresh_mounts(fingerprint(&(users, certificate.map(|it| it.chain)))).await?;
+            self.refresh_mounts(fingerprint(&(users, certificate.map(|it| (it.chain, it.authorities)))))
+                .await?;
         }
         let is_settled =
             standings.iter().all(|it| matches!(it, Some(Standing::Unchanged | Standing::Changed)));
-        Ok(Seen { is_loading: info.is_loading(), is_settled })
+        Ok(Seen { is_loading: info.is_loading(), is_settled: is_settled && !has_new_authorities })
     }
 
     async fn apply_config(

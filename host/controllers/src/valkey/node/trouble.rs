@@ -15,15 +15,32 @@ fn last_words(container: &ContainerStatus) -> Option<(i32, &str)> {
     Some((end.exit_code, end.message.as_deref().unwrap_or_default()))
 }
 
+fn directive_in(line: &str) -> Option<&str> {
+    line.strip_prefix(">>> '")?.split([' ', '\'']).next()
+}
+
 /// The directive that the server would not start with, and Valkey's objection.
 pub fn refused_directive(pod: &Pod) -> Option<String> {
     let (_, log) = last_words(pod.container(names::SERVER).filter(|server| !server.ready)?)?;
     let lines: Vec<_> =
         log.split_once(FATAL_CONFIG)?.1.lines().skip(1).filter(|line| !line.is_empty()).collect();
     // Only the name: the value may be a password.
-    let directive = lines.iter().find_map(|line| line.strip_prefix(">>> '")?.split([' ', '\'']).next());
+    let directive = lines.iter().find_map(|line| directive_in(line));
     let field = directive.map_or_else(|| "config".into(), |name| format!("config[{name:?}]"));
     Some(format!("{field}: Valkey will not start with it: {}", lines.last()?))
+}
+
+/// The pod, fit for plugins: a server that refuses a directive prints it with its value.
+pub fn without_values(pod: &Pod) -> Pod {
+    let mut pod = pod.clone();
+    let containers = pod.status.iter_mut().flat_map(|status| status.container_statuses.iter_mut().flatten());
+    let states = containers.flat_map(|container| [&mut container.state, &mut container.last_state]).flatten();
+    for log in states.filter_map(|state| state.terminated.as_mut()?.message.as_mut()) {
+        let lines =
+            log.lines().map(|line| directive_in(line).map_or(line.into(), |name| format!(">>> '{name} …'")));
+        *log = lines.collect::<Vec<_>>().join("\n");
+    }
+    pod
 }
 
 pub fn describe(pod: &Pod) -> String {
@@ -65,8 +82,10 @@ mod tests {
         let pod = trimtab_kube::from_json(
             &json!({"metadata": {"name": "p"}, "status": {"containerStatuses": [server]}}),
         );
+        let pod = pod.unwrap();
+        assert!(!format!("{:?}", without_values(&pod)).contains("hunter2"));
         assert_eq!(
-            describe(&pod.unwrap()),
+            describe(&pod),
             "pod p is not ready: config[\"requirepas\"]: Valkey will not start with it: Bad directive or wrong number of arguments"
         );
     }

@@ -5,7 +5,7 @@
 # shellcheck disable=SC2086 # several arguments
 reply=$(valkey-cli $VALKEY_TLS_ARGS ${VALKEY_USER:+--user "$VALKEY_USER"} PING 2>&1)
 case $reply in
-*PONG* | *LOADING* | *MASTERDOWN* | *BUSY* | *"max number of clients"*) ;;
+*PONG* | *LOADING* | *MASTERDOWN* | *BUSY* | *NOAUTH* | *"max number of clients"*) ;;
 *)
   echo "$reply" >&2
   exit 1

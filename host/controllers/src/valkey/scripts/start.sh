@@ -23,10 +23,12 @@ standing() {
   "$1 "*) echo released && return ;;
   *) echo silent && return ;;
   esac
-  # One that has not reached this node since it started has nothing newer than this node's disk.
-  ask "$2" INFO replication | awk -F: '
+  # One that has not reached this node since it started, or lost it well before this node last wrote
+  # to disk, has nothing newer than that disk.
+  written=$(stat -c %Y /data/*.rdb /data/*/*.aof 2>/dev/null | sort -n | tail -n 1)
+  ask "$2" INFO replication | awk -F: -v stale=$(($(date +%s) - ${written:-0} + 60)) '
     $1 == "slave_repl_offset" { offset = $2 }
-    $1 == "master_link_down_since_seconds" && $2 < 0 { empty = 1 }
+    $1 == "master_link_down_since_seconds" && ($2 < 0 || $2 > stale) { empty = 1 }
     END { print offset == "" ? "silent" : empty ? "empty" : "following " offset }'
 }
 

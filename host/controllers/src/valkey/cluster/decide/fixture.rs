@@ -76,6 +76,7 @@ impl Cluster {
             is_persistent: false,
             is_leaving: false,
             is_ready: true,
+            seconds_unready: 0,
             memory_limit: None,
             report: Ok(report(peer(at), shape.positions().filter(|&other| other != at).map(peer))),
         };

@@ -11,7 +11,9 @@ use crate::valkey::cluster::topology::{Head, Shard, Topology};
 /// How long an election may take, and how long a primary with a volume is given to come back
 /// where there can be none.
 const ELECTION_SECONDS: u64 = 15;
-/// How long a primary is waited for by a replica that restarted too, and so may have less than it.
+/// A replica that lost its primary this long before that died probably has less than its volume.
+const STALE_SECONDS: u64 = 60;
+/// How long a primary is waited for by a replica that is stale or has restarted too.
 const RETURN_SECONDS: u64 = 120;
 
 pub fn promotions(topology: &Topology) -> Vec<Action> {
@@ -40,9 +42,15 @@ fn promotion(topology: &Topology, shard: &Shard) -> Option<Action> {
     }
 
     let unlinked = report.info.seconds_unlinked();
-    let waited =
+    let alone =
         unlinked.or(report.info.number("uptime_in_seconds").filter(|_| !is_linked)).unwrap_or_default();
-    let has_the_data = is_linked || unlinked.is_some();
+    let waited = former.map_or(alone, |former| alone.min(former.seconds_unready));
+    let has_volume = former.is_some_and(|former| former.is_persistent);
+    let has_the_data = is_linked || (unlinked.is_some() && !(has_volume && alone > waited + STALE_SECONDS));
+    if has_volume && !has_the_data && report.info.keys() == 0 {
+        return None;
+    }
+
     let is_rival = |member: &&Member| {
         member.may_return() && member.id.as_ref() != Some(dead) && topology.primary_of(member).is_some()
     };
@@ -54,7 +62,7 @@ fn promotion(topology: &Topology, shard: &Shard) -> Option<Action> {
         }
         _ if !has_the_data && (former.is_some() || rival.is_some()) => (RETURN_SECONDS, Failover::Takeover),
         true if waited < ELECTION_SECONDS => (0, Failover::Force),
-        false if former.is_some_and(|member| member.is_persistent) => (ELECTION_SECONDS, Failover::Takeover),
+        false if has_volume => (ELECTION_SECONDS, Failover::Takeover),
         _ => (0, Failover::Takeover),
     };
     (waited >= patience).then_some(Action::Promote { replica: replica.at, how })
@@ -134,17 +142,22 @@ mod tests {
     }
 
     #[test]
-    fn a_primary_with_a_volume_is_given_time_to_return_and_no_more() {
-        let mut cluster = Cluster::formed(1, 1).persistent();
-        cluster.silence(at(0, 0), Process::Down);
-        for (unlinked, is_promoted) in
-            [(Some(ELECTION_SECONDS - 1), false), (Some(ELECTION_SECONDS), true), (None, false)]
-        {
-            cluster.unlink(at(0, 1), unlinked);
-            assert_eq!(cluster.decide(promotions).len(), usize::from(is_promoted), "{unlinked:?}");
+    fn a_primary_with_a_volume_is_waited_for_the_longer_the_less_its_replica_has() {
+        for (down, replica, is_promoted) in [
+            (14, "master_link_down_since_seconds:14", false),
+            (15, "master_link_down_since_seconds:15", true),
+            (119, "master_link_down_since_seconds:3600\ndb0:keys=1", false),
+            (120, "master_link_down_since_seconds:3600\ndb0:keys=1", true),
+            (1, "uptime_in_seconds:3600\ndb0:keys=1", false),
+            (120, "uptime_in_seconds:3600\ndb0:keys=1", true),
+            (3600, "uptime_in_seconds:3600", false),
+        ] {
+            let mut cluster = Cluster::formed(1, 1).persistent();
+            cluster.silence(at(0, 0), Process::Down);
+            cluster.member(at(0, 0)).seconds_unready = down;
+            cluster.set_info(at(0, 1), replica);
+            assert_eq!(cluster.decide(promotions).len(), usize::from(is_promoted), "{down} s, {replica}");
         }
-        cluster.set_info(at(0, 1), "role:slave\nuptime_in_seconds:120");
-        assert_eq!(cluster.decide(promotions), [promote(0, 1, Failover::Takeover)]);
     }
 
     #[test]

@@ -42,8 +42,11 @@ pub fn actions(topology: &Topology) -> Vec<Action> {
         .filter(|(shard, member)| member.resource == Resource::Outdated && is_stuck(topology, shard, member));
     let is_vouched_for = kept().any(|(_, member)| is_current(member));
     let has_nothing_to_lose = topology.members.iter().all(|member| member.id.is_none());
-    let at_once = if is_vouched_for || has_nothing_to_lose { usize::MAX } else { 1 };
-    let stuck: Vec<_> = stuck.take(at_once).map(|(_, member)| Action::RollNode(member.at)).collect();
+    let (down, running): (Vec<_>, Vec<_>) =
+        stuck.map(|(_, member)| member).partition(|it| it.process == Process::Down);
+    let at_once = if is_vouched_for || has_nothing_to_lose { down.len().max(1) } else { 1 };
+    let stuck: Vec<_> =
+        down.iter().chain(&running).take(at_once).map(|member| Action::RollNode(member.at)).collect();
     if !stuck.is_empty() {
         return stuck;
     }
@@ -64,7 +67,13 @@ pub fn actions(topology: &Topology) -> Vec<Action> {
 }
 
 fn is_stuck(topology: &Topology, shard: &Shard, member: &Member) -> bool {
-    let is_dispensable = shard.primary().is_some() && !shard.is_primary(member) && !member.claims_slots();
+    // A silent one cannot be the real primary while the one that answers has the majority behind it.
+    let is_led = |primary: &Member| {
+        member.report.is_ok()
+            || (topology.owns_slots(primary) && primary.answer().is_some_and(|it| it.is_serving))
+    };
+    let is_dispensable =
+        shard.primary().is_some_and(is_led) && !shard.is_primary(member) && !member.claims_slots();
     let is_down = member.report.is_err() && member.process == Process::Down;
     // A dead primary's pod is left alone until it is succeeded, if anyone can succeed it.
     let has_heir =
@@ -143,6 +152,16 @@ mod tests {
     fn an_unreachable_primary_is_not_replaced() {
         let mut cluster = Cluster::formed(1, 0).outdated();
         cluster.silence(at(0, 0), Process::Running);
+        assert_eq!(cluster.decide(actions), []);
+    }
+
+    #[test]
+    fn unreachable_replicas_go_one_at_a_time_and_only_if_their_primary_is_beyond_doubt() {
+        let mut cluster = Cluster::formed(3, 1).outdated();
+        cluster.member(at(2, 1)).resource = Resource::Current;
+        (0..2).for_each(|shard| cluster.silence(at(shard, 1), Process::Running));
+        assert_eq!(cluster.decide(actions), [Action::RollNode(at(0, 1))]);
+        (0..2).for_each(|shard| cluster.member(at(shard, 0)).report.as_mut().unwrap().is_serving = false);
         assert_eq!(cluster.decide(actions), []);
     }
 

@@ -8,11 +8,19 @@ use crate::valkey::cluster::member::{Member, Process};
 use crate::valkey::cluster::topology::{Head, Shard, Topology};
 
 pub fn actions(topology: &Topology) -> Vec<Action> {
-    if !topology.is_agreed || topology.is_migrating() {
+    if !topology.is_complete() || !topology.is_agreed || topology.is_migrating() {
         return Vec::new();
     }
     let replicas = topology.wanted_shards().flat_map(|shard| surplus_replicas(topology, shard));
     replicas.chain(topology.surplus_shards().flat_map(|shard| drained_shard(topology, shard))).collect()
+}
+
+/// By its own word, or because it is not running.
+fn owns_nothing(member: &Member) -> bool {
+    match member.report {
+        Ok(_) => !member.claims_slots(),
+        Err(_) => member.process == Process::Down,
+    }
 }
 
 fn surplus_replicas(topology: &Topology, shard: &Shard) -> Vec<Action> {
@@ -28,7 +36,7 @@ fn surplus_replicas(topology: &Topology, shard: &Shard) -> Vec<Action> {
         }
         Head::Serving(primary) if primary.is_leaving => Vec::new(),
         _ => surplus()
-            .filter(|member| !member.claims_slots())
+            .filter(|member| owns_nothing(member))
             .map(|member| Action::DeleteNode(member.at))
             .collect(),
     }
@@ -38,11 +46,10 @@ fn drained_shard(topology: &Topology, shard: &Shard) -> Vec<Action> {
     let survivors = topology.wanted_shards().filter_map(|shard| shard.primary()?.answer());
     let survivors_have_all =
         survivors.map(|report| report.peers.myself.slots.len()).sum::<usize>() == SLOT_COUNT;
-    let confirms = |member: &Member| match member.report {
-        Ok(_) => !member.claims_slots(),
-        Err(_) => member.process == Process::Down,
-    };
-    if !survivors_have_all || !topology.shard_slots(shard).is_empty() || !shard.members.iter().all(confirms) {
+    if !survivors_have_all
+        || !topology.shard_slots(shard).is_empty()
+        || !shard.members.iter().all(owns_nothing)
+    {
         return Vec::new();
     }
     let remove = |member: &Member| {
@@ -81,6 +88,17 @@ mod tests {
         assert_eq!(cluster.decide(actions), [Action::HandOver { to: at(0, 0) }]);
         cluster.unlink(at(0, 0), None);
         assert_eq!(cluster.decide(actions), []);
+    }
+
+    #[test]
+    fn a_silent_primary_that_nobody_can_vouch_for_is_not_taken_for_a_spare_replica() {
+        for process in [Process::Running, Process::Down] {
+            let mut cluster = Cluster::formed(1, 1).wanting(1, 0);
+            cluster.hand_over(at(0, 1));
+            cluster.replace(at(0, 0));
+            cluster.silence(at(0, 1), process);
+            assert_eq!(cluster.decide(actions), []);
+        }
     }
 
     #[test]

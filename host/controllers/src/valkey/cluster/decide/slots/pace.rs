@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use trimtab_policy::check::{bytes_moved, usable_memory};
-use trimtab_policy::wit::slot_planning::{Cluster, Health, Migration, MigrationState, Plan, Shard, SlotMove};
+use trimtab_policy::wit::slot_planning::{
+    Assignment, Cluster, Health, Migration, MigrationState, Plan, Shard, SlotMove,
+};
 use trimtab_valkey::{SLOT_COUNT, Slots};
 
 use super::from_ranges;
@@ -12,6 +14,8 @@ use crate::valkey::cluster::member::Member;
 use crate::valkey::cluster::topology::Topology;
 
 const MAX_RUNNING: usize = 64;
+/// The rest of a longer plan comes up when the planner is asked again.
+const MAX_CONSIDERED: usize = 1024;
 const LONGEST_BACKOFF_MILLIS: u64 = 60_000;
 /// Near its limit, a target gets batches that should take this fraction of its room, so that
 /// values can be this many times larger than the average before any key is evicted.
@@ -52,6 +56,44 @@ fn primary<'a>(topology: &Topology<'a>, index: u32) -> Option<&'a Member> {
     topology.shards.iter().find(|shard| shard.index == index)?.primary().filter(|primary| !primary.is_leaving)
 }
 
+/// The target's room, if it could not take everything that its sources hold. Any one slot may hold
+/// nearly all of a shard's data.
+fn tight_room(cluster: &Cluster, target: u32, flows: impl Iterator<Item = (u32, u32)>) -> Option<u64> {
+    let held = shard(cluster, target)?;
+    let room = usable_memory(held)?.saturating_sub(held.used_memory);
+    let sources: BTreeSet<_> = flows.filter(|flow| flow.1 == target).map(|flow| flow.0).collect();
+    let worst: u64 =
+        sources.into_iter().filter_map(|index| shard(cluster, index)).map(|source| source.data_memory).sum();
+    (worst > room || room == 0).then_some(room)
+}
+
+fn running_flows(cluster: &Cluster) -> impl Iterator<Item = (u32, u32)> {
+    running(cluster).map(|migration| (migration.source, migration.target))
+}
+
+pub fn could_overfill(cluster: &Cluster) -> bool {
+    running_flows(cluster).any(|(_, target)| tight_room(cluster, target, running_flows(cluster)).is_some())
+}
+
+/// Bounds the work that a plan makes: a planner may well name each slot by itself.
+pub fn condense(mut plan: Plan) -> Plan {
+    let mut assigned = BTreeMap::<_, Vec<_>>::new();
+    plan.assignments.drain(..).for_each(|it| assigned.entry(it.shard).or_default().extend(it.slots));
+    plan.assignments.extend(assigned.into_iter().map(|(shard, slots)| Assignment { shard, slots }));
+    // With a limit, the size of each move is the planner's way to throttle.
+    if plan.moves.len() > MAX_RUNNING && plan.max_concurrent_moves.is_none() {
+        let mut moved = BTreeMap::<_, Vec<_>>::new();
+        plan.moves.drain(..).for_each(|it| moved.entry((it.source, it.target)).or_default().extend(it.slots));
+        plan.moves.extend(moved.into_iter().map(|((source, target), slots)| SlotMove {
+            source,
+            target,
+            slots,
+        }));
+    }
+    plan.moves.truncate(MAX_CONSIDERED);
+    plan
+}
+
 /// Stops imports that have taken a target past what moves may use. It needs no plan.
 pub fn emergency_stops(topology: &Topology, cluster: &Cluster) -> Vec<Action> {
     let is_overfull = |shard: &Shard| usable_memory(shard).is_some_and(|usable| shard.used_memory > usable);
@@ -72,8 +114,7 @@ impl Pace<'_> {
             return Step { obstacle: Some(Obstacle::Waiting(cause.into())), ..step };
         }
 
-        let mut flows: Vec<_> =
-            running(self.cluster).map(|migration| (migration.source, migration.target)).collect();
+        let mut flows: Vec<_> = running_flows(self.cluster).collect();
         let limit =
             self.plan.max_concurrent_moves.map_or(MAX_RUNNING, |limit| MAX_RUNNING.min(limit as usize));
         for planned in &self.plan.moves {
@@ -198,21 +239,9 @@ impl Pace<'_> {
         Ok(Some(Action::Migrate { from: from.at, to: to.at, target: report.peers.myself.id.clone(), slots }))
     }
 
-    /// The target's room, if it could not take everything that its sources hold. Any one slot may
-    /// hold nearly all of a shard's data.
     fn tight_room(&self, target: u32) -> Option<u64> {
-        let held = shard(self.cluster, target)?;
-        let room = usable_memory(held)?.saturating_sub(held.used_memory);
-        let flows = running(self.cluster)
-            .map(|it| (it.source, it.target))
-            .chain(self.plan.moves.iter().map(|it| (it.source, it.target)));
-        let sources: BTreeSet<_> = flows.filter(|flow| flow.1 == target).map(|flow| flow.0).collect();
-        let worst: u64 = sources
-            .into_iter()
-            .filter_map(|index| shard(self.cluster, index))
-            .map(|source| source.data_memory)
-            .sum();
-        (worst > room).then_some(room)
+        let planned = self.plan.moves.iter().map(|planned| (planned.source, planned.target));
+        tight_room(self.cluster, target, running_flows(self.cluster).chain(planned))
     }
 
     /// The unbroken run of failures between these two shards, newest first.

@@ -103,5 +103,8 @@ fn migrations(topology: &Topology, now: u64) -> Vec<Migration> {
     }
     migrations.retain(|migration| migration.ended_at.is_none_or(|end| end + HISTORY_WINDOW_MILLIS >= now));
     migrations.sort_by_key(|migration| migration.started_at);
-    migrations.split_off(migrations.len().saturating_sub(MAX_MIGRATIONS))
+    let excess = migrations.len().saturating_sub(MAX_MIGRATIONS);
+    let is_kept =
+        |(position, migration): &(usize, Migration)| *position >= excess || migration.ended_at.is_none();
+    migrations.into_iter().enumerate().filter(is_kept).map(|(_, migration)| migration).collect()
 }

@@ -1,4 +1,3 @@
-use trimtab_policy::wit::slot_planning::Assignment;
 use trimtab_valkey::JobState;
 
 use super::*;
@@ -130,4 +129,12 @@ fn an_import_that_overshoots_is_cancelled() {
     cluster.set_info(at(1, 0), "maxmemory:1000\nused_memory:901");
     let stops = cluster.decide(|topology| emergency_stops(topology, &question_at(topology, NOW)));
     assert_eq!(stops, [Action::CancelMigrations(at(0, 0))]);
+    assert!(cluster.decide(|topology| could_overfill(&question_at(topology, NOW))));
+}
+
+#[test]
+fn a_plan_that_names_each_slot_by_itself_becomes_one_move() {
+    let slots: Vec<_> = (0..5000).map(|slot| slot.to_string()).collect();
+    let plan = plan(&slots.iter().map(|slot| (0, 1, slot.as_str())).collect::<Vec<_>>());
+    assert_eq!(moves(&fixture::Cluster::formed(2, 0), &condense(plan)), ["0>1 0-4999"]);
 }
