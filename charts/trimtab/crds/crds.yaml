@@ -4136,6 +4136,9 @@ spec:
                 format: int64
                 nullable: true
                 type: integer
+              observedRevision:
+                description: A hash of the spec and the restart annotation that this status describes.
+                type: string
               podIP:
                 type: string
               podName:

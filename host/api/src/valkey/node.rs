@@ -51,6 +51,9 @@ pub struct ValkeyNodeStatus {
     /// The generation that this status describes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub observed_generation: Option<i64>,
+    /// A hash of the spec and the restart annotation that this status describes.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub observed_revision: String,
     /// Whether the pod runs this spec and is ready.
     #[serde(default)]
     pub ready: bool,

@@ -12,6 +12,10 @@ pub fn condition(status: &ValkeyClusterStatus, kind: &str) -> Option<(bool, Stri
     Some((found.status == "True", found.reason.clone()))
 }
 
+pub fn is_unready_for(status: &ValkeyClusterStatus, reason: &str) -> bool {
+    condition(status, "Ready") == Some((false, reason.into()))
+}
+
 #[tokio::test]
 async fn a_cluster_forms_with_the_children_status_and_metrics_that_its_users_know() -> Result<()> {
     let namespace = Namespace::create("forming").await?;
@@ -77,7 +81,7 @@ async fn a_cluster_forms_with_the_children_status_and_metrics_that_its_users_kno
     eventually("the cluster has metrics", async || has_series(true).await).await?;
 
     // It would never end if children were made again meanwhile.
-    namespace.kubectl("delete valkeycluster c --cascade foreground --timeout 3m").await?;
+    namespace.kubectl("delete valkeycluster c --cascade=foreground --timeout 3m").await?;
     assert_eq!(
         namespace.kubectl("get valkeynodes,statefulsets,pods,services,secrets,pdb --output name").await?,
         ""

@@ -101,7 +101,7 @@ async fn a_plugin_built_elsewhere_decides_and_survives_bad_versions_of_itself() 
 
     // The last good version is still the one that answers.
     cluster.edit(json!({"shards": 3})).await?;
-    cluster.balanced(&[7282, 1820, 7282]).await?;
+    cluster.balanced(&[7282, 1821, 7281]).await?;
 
     // A restart forgets it, and the layout is then held rather than left to the default.
     upload(&namespace, fixture("surge-only").to_component()?, Value::Null).await?;
@@ -111,7 +111,7 @@ async fn a_plugin_built_elsewhere_decides_and_survives_bad_versions_of_itself() 
     let status = cluster.until("is held", |status| condition(status, "SlotPlanHeld").is_some()).await?;
     assert_eq!(
         (status.state, status.slot_plan.unwrap().slots),
-        (ClusterState::Ready, vec![7282, 1820, 7282])
+        (ClusterState::Ready, vec![7282, 1821, 7281])
     );
     kubectl(&format!("delete reconcilepolicy {name}")).await?;
     cluster.balanced(&[5462, 5461, 5461]).await

@@ -4,6 +4,8 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 use trimtab_e2e::{Durability, Faults, Ledger, Namespace, Valkey, eventually};
 
+use crate::forming::is_unready_for;
+
 /// Waits until the servers at `places` have started again and the cluster is sound.
 pub async fn recovered(
     cluster: &Valkey,
@@ -95,7 +97,9 @@ async fn one_shards_trouble_holds_up_no_others_repair_and_status_follows() -> Re
 
     faults.cut(&["0-1"]).await?;
     cluster
-        .until("misses a replica", |status| status.reason == "MissingReplicas" && status.ready_shards == 1)
+        .until("misses a replica", |status| {
+            is_unready_for(status, "MissingReplicas") && status.ready_shards == 1
+        })
         .await?;
     let eviction =
         json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": "valkey-c-0-0-0"}});

@@ -4,6 +4,8 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 use trimtab_e2e::{Durability, Faults, Ledger, Namespace, eventually};
 
+use crate::forming::is_unready_for;
+
 /// How many slots the events say were moved.
 async fn slots_moved(namespace: &Namespace) -> Result<usize> {
     let count = |event: &String| event.split_once(": moving ")?.1.split(' ').next()?.parse::<usize>().ok();
@@ -43,7 +45,7 @@ async fn a_shard_that_cannot_be_reached_keeps_its_slots_and_is_not_deleted() -> 
 
     faults.cut(&["1-0"]).await?;
     cluster.edit(json!({"shards": 1})).await?;
-    let status = cluster.until("misses the shard", |status| status.reason == "MissingShards").await?;
+    let status = cluster.until("misses the shard", |status| is_unready_for(status, "MissingShards")).await?;
     assert_eq!(status.slot_plan.unwrap().slots, [8192, 8192]);
     eventually("its peer has given up on it", async || {
         let peers = cluster.server("0-0").await?.peers().await?;

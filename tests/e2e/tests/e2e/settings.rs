@@ -81,7 +81,7 @@ async fn live_config_is_set_restored_and_guarded_without_a_restart() -> Result<(
         ("0", "allkeys-lfu")
     );
 
-    for (key, bad) in [("maxmemory", "lots"), ("hz", "10\nrequirepass x")] {
+    for (key, bad) in [("maxmemory", "plenty"), ("hz", "10\nrequirepass x")] {
         cluster.edit(json!({"config": {key: bad}})).await?;
         cluster.degraded("ConfigMapError", key).await?;
         assert!(

@@ -14,6 +14,7 @@ use super::Pass;
 use super::problem::Problem;
 use crate::valkey::config::{self, Purpose};
 use crate::valkey::names;
+use crate::valkey::node::current_status;
 
 /// How a child shows in conditions and events.
 pub struct Reasons {
@@ -153,11 +154,7 @@ impl Pass<'_> {
         // Pods that valkey-operator made read this key, so it changes only once all run the new config.
         let hash = config::hash(&self.blueprint.server);
         let is_proven = self.nodes.iter().all(|node| {
-            config::hash(&node.spec.server) == hash
-                && node
-                    .status
-                    .as_ref()
-                    .is_some_and(|it| it.ready && it.observed_generation == node.metadata.generation)
+            config::hash(&node.spec.server) == hash && current_status(node).is_some_and(|status| status.ready)
         });
         let file = held(config::FILE).filter(|_| !is_proven).map_or(wanted, |(_, last_good)| last_good);
 

@@ -23,8 +23,7 @@ pub struct Pending {
 
 impl<'a> Pass<'a> {
     fn node_status(&self, member: &Member) -> Option<&'a ValkeyNodeStatus> {
-        let node = self.node_at(member.at)?;
-        node.status.as_ref().filter(|status| status.observed_generation == node.metadata.generation)
+        node::current_status(self.node_at(member.at)?)
     }
 
     /// Faults that will not pass by themselves.

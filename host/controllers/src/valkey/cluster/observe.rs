@@ -119,8 +119,7 @@ impl<'a> Pass<'a> {
             status.is_some_and(|status| pod.and_then(ResourceExt::uid).as_ref() == Some(&status.pod_uid));
         let recorded =
             status.filter(|status| !status.node_id.is_empty() && (is_persistent || is_of_this_pod));
-        let is_observed =
-            status.is_some_and(|it| it.observed_generation == node.and_then(|node| node.metadata.generation));
+        let is_ready = node.and_then(node::current_status).is_some_and(|status| status.ready);
         let server =
             pod.and_then(|pod| pod.spec.as_ref()?.containers.iter().find(|it| it.name == names::SERVER));
         Member {
@@ -133,10 +132,7 @@ impl<'a> Pass<'a> {
             is_persistent,
             is_leaving: matches!(resource, Resource::Missing | Resource::Deleting)
                 || pod.is_some_and(PodExt::is_deleted),
-            is_ready: is_observed
-                && is_of_this_pod
-                && status.is_some_and(|it| it.ready)
-                && pod.is_some_and(PodExt::is_ready),
+            is_ready: is_ready && is_of_this_pod && pod.is_some_and(PodExt::is_ready),
             seconds_unready: (status.and_then(|status| find_condition(&status.conditions, "Ready")))
                 .filter(|ready| ready.status != "True")
                 .map_or(0, |it| {

@@ -191,12 +191,21 @@ impl Controller {
     }
 }
 
+/// A node's status, unless that predates its spec. The generation alone would not tell, since an
+/// annotation can ask for a new pod too.
+pub fn current_status(node: &ValkeyNode) -> Option<&ValkeyNodeStatus> {
+    node.status.as_ref().filter(|it| {
+        it.observed_generation == node.metadata.generation && it.observed_revision == revision(node)
+    })
+}
+
 /// The part of the status that needs no answer from the server.
 fn identify(node: &ValkeyNode, pod: Option<&Pod>, before: &ValkeyNodeStatus) -> ValkeyNodeStatus {
     let pod_uid = pod.and_then(ResourceExt::uid).unwrap_or_default();
     let keeps_id = node.spec.server.persistence.is_some() || pod_uid == before.pod_uid;
     ValkeyNodeStatus {
         observed_generation: node.metadata.generation,
+        observed_revision: revision(node),
         pod_name: pod.map(ResourceExt::name_any).unwrap_or_default(),
         pod_ip: pod.and_then(PodExt::ip).map(|ip| ip.to_string()).unwrap_or_default(),
         pod_uid,
