@@ -91,7 +91,8 @@ async fn require_crds(client: &Client, has_valkey: bool) -> anyhow::Result<()> {
         match client.list_api_group_resources(group).await {
             Err(kube::Error::Api(status)) if status.is_not_found() => {
                 bail!(
-                    "the cluster does not serve {group}; install the CRDs with: trimtab crds | kubectl apply --server-side -f -"
+                    "the cluster does not serve {group}; install the CRDs with: \
+                     trimtab crds | kubectl apply --server-side -f -"
                 )
             }
             outcome => drop(outcome.context("could not reach the API server")?),

@@ -50,11 +50,12 @@ pub struct Queue(Arc<Shared>);
 
 struct Shared {
     tasks: Mutex<HashMap<Key, Arc<Alarm>>>,
-    newcomers: mpsc::UnboundedSender<(Key, Arc<Alarm>)>,
-    unstarted: Mutex<Option<mpsc::UnboundedReceiver<(Key, Arc<Alarm>)>>>,
+    newcomers: mpsc::UnboundedSender<Newcomer>,
+    unstarted: Mutex<Option<mpsc::UnboundedReceiver<Newcomer>>>,
 }
 
 type Alarm = Notify;
+type Newcomer = (Key, Arc<Alarm>);
 
 impl Default for Queue {
     fn default() -> Self {

@@ -31,7 +31,7 @@ pub trait Question: Sync {
         export: &Self::Export,
         store: &mut Store<Sandbox>,
         instance: Instance,
-        settings: &String,
+        settings: &str,
     ) -> impl Future<Output = Reply<Self::Answer>> + Send;
 
     #[doc(hidden)]
@@ -58,9 +58,9 @@ macro_rules! question {
                 export: &Self::Export,
                 store: &mut Store<Sandbox>,
                 instance: Instance,
-                settings: &String,
+                settings: &str,
             ) -> Reply<$answer> {
-                export.load(&mut *store, &instance)?.$call(store, self, settings).await
+                export.load(&mut *store, &instance)?.$call(store, self, &settings.into()).await
             }
 
             fn reason(answer: &mut $answer) -> &mut String {

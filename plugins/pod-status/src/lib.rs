@@ -78,7 +78,10 @@ fn judge_pod(context: &Context, pod: &Pod) -> Option<Finding> {
     if pod.reason == "Evicted" && OWN_STORAGE.iter().any(|text| pod.message.contains(text)) {
         return Some((Fault::App, with_detail("evicted for its own storage limit", &pod.message)));
     }
-    let ran_out_of_memory = |container: &&Container| matches!(&container.state, ContainerState::Terminated(end) if end.reason == "OOMKilled");
+    let ran_out_of_memory = |container: &&Container| match &container.state {
+        ContainerState::Terminated(end) => end.reason == "OOMKilled",
+        _ => false,
+    };
     if let Some(container) = pod.containers.iter().find(ran_out_of_memory) {
         return judge_container(context, container);
     }

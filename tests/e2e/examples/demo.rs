@@ -177,7 +177,8 @@ async fn run() -> Result<()> {
     );
     println!("  valkey-cli --cluster check passes.");
     println!(
-        "\nTo look around, `make sandbox` starts a cluster that stays. docs/writing-plugins.md shows how to\nwrite a plugin of your own."
+        "\nTo look around, `make sandbox` starts a cluster that stays. docs/writing-plugins.md shows how to\n\
+         write a plugin of your own."
     );
     Ok(())
 }

@@ -7,7 +7,9 @@ use serde_json::json;
 use crate::{Namespace, Valkey, kubectl_with};
 
 /// Prints the id of the server process in the pod with uid `$1`, which shows in its mounts.
-const FIND: &str = r#"find() { for id in $(pidof valkey-server); do grep -q "$1" /proc/$id/mountinfo && echo $id; done | sort -n | head -n1; }"#;
+const FIND: &str = r#"find() {
+  for id in $(pidof valkey-server); do grep -q "$1" /proc/$id/mountinfo && echo $id; done | sort -n | head -n1
+}"#;
 
 pub struct Faults<'a> {
     namespace: &'a Namespace,
@@ -26,7 +28,9 @@ impl<'a> Faults<'a> {
 
     /// Drops all that these nodes send, until they are [reconnected](Self::reconnect).
     pub async fn cut(&self, places: &[&str]) -> Result<()> {
-        self.run(places, "for id in $ids; do nsenter -t $id -n sh -c 'ip link set eth0 arp off; ip neigh flush dev eth0 >/dev/null'; done").await
+        let forget_neighbours = "ip link set eth0 arp off; ip neigh flush dev eth0 >/dev/null";
+        self.run(places, &format!("for id in $ids; do nsenter -t $id -n sh -c '{forget_neighbours}'; done"))
+            .await
     }
 
     pub async fn reconnect(&self, places: &[&str]) -> Result<()> {

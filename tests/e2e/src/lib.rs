@@ -14,6 +14,6 @@ mod wait;
 pub use cluster::Valkey;
 pub use faults::Faults;
 pub use ledger::{Durability, Ledger, Tally};
-pub use namespace::{Namespace, OPERATOR_NAMESPACE, kubectl, kubectl_with};
+pub use namespace::{Namespace, OPERATOR_NAMESPACE, kubectl, kubectl_with, manifest};
 pub use server::Server;
 pub use wait::{eventually, poll};

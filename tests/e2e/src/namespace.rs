@@ -34,6 +34,14 @@ pub async fn kubectl_with(arguments: &str, verbatim: &[&str], input: &str) -> Re
     Ok(String::from_utf8(output.stdout)?)
 }
 
+/// An object of this kind and name, with `body`'s fields beside its metadata.
+pub fn manifest(api_version: &str, kind: &str, name: &str, mut body: Value) -> Value {
+    body["apiVersion"] = api_version.into();
+    body["kind"] = kind.into();
+    body["metadata"]["name"] = name.into();
+    body
+}
+
 /// A namespace of its own. Dropping it deletes it, and what was made for it elsewhere, unless
 /// `TRIMTAB_KEEP` is set.
 pub struct Namespace {
@@ -81,7 +89,7 @@ impl Namespace {
         if spec["exporter"].is_null() {
             spec["exporter"] = json!({"enabled": false});
         }
-        self.apply(json!({"apiVersion": "valkey.io/v1alpha1", "kind": "ValkeyCluster", "metadata": {"name": name}, "spec": spec})).await?;
+        self.apply(manifest("valkey.io/v1alpha1", "ValkeyCluster", name, json!({"spec": spec}))).await?;
         Ok(Valkey::new(self, name))
     }
 
@@ -126,9 +134,8 @@ impl Drop for Namespace {
         }
         let name = &self.name;
         for arguments in [
-            format!(
-                "delete reconcilepolicies,configmaps --namespace {OPERATOR_NAMESPACE} --selector e2e={name}"
-            ),
+            format!("delete reconcilepolicies,validatingwebhookconfigurations --selector e2e={name}"),
+            format!("delete configmaps --namespace {OPERATOR_NAMESPACE} --selector e2e={name}"),
             format!("delete valkeyclusters --all --namespace {name}"),
             format!("delete namespace {name}"),
         ] {

@@ -19,3 +19,14 @@ pub async fn poll<T>(interval: Duration, mut check: impl AsyncFnMut() -> Result<
         }
     }
 }
+
+/// `anyhow::ensure!` as an expression, for the last line of a check.
+#[macro_export]
+macro_rules! holds {
+    ($condition:expr) => {
+        $crate::holds!($condition, "not yet: {}", stringify!($condition))
+    };
+    ($condition:expr, $($message:tt)+) => {
+        if $condition { Ok(()) } else { Err(anyhow::anyhow!($($message)+)) }
+    };
+}

@@ -26,7 +26,9 @@ pub struct Server {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pod_security_context: Option<PodSecurityContext>,
     #[serde(default)]
-    #[schemars(extend("x-kubernetes-validations" = [{"rule": "self == oldSelf", "message": "workloadType cannot be changed"}]))]
+    #[schemars(extend("x-kubernetes-validations" = [
+        {"rule": "self == oldSelf", "message": "workloadType cannot be changed"},
+    ]))]
     pub workload_type: WorkloadType,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub persistence: Option<Persistence>,
@@ -61,7 +63,11 @@ pub enum WorkloadType {
         "rule": "!quantity(string(self.size)).isLessThan(quantity(string(oldSelf.size)))",
         "message": "size cannot shrink",
     },
-    {"rule": "has(self.storageClassName) == has(oldSelf.storageClassName) && (!has(self.storageClassName) || self.storageClassName == oldSelf.storageClassName)", "message": "storageClassName cannot be changed"},
+    {
+        "rule": "has(self.storageClassName) == has(oldSelf.storageClassName) && \
+                 (!has(self.storageClassName) || self.storageClassName == oldSelf.storageClassName)",
+        "message": "storageClassName cannot be changed",
+    },
 ]))]
 pub struct Persistence {
     /// It can only grow.

@@ -38,7 +38,10 @@ pub enum Refusal {
     MovedTwice(u16),
     #[error("it gives slots to shard {0}, which is draining")]
     FeedsDraining(u32),
-    #[error("shard {shard} would need about {} MiB and may use {} MiB; raise its memory limit", .needed >> 20, .usable >> 20)]
+    #[error(
+        "shard {shard} would need about {} MiB and may use {} MiB; raise its memory limit",
+        .needed >> 20, .usable >> 20
+    )]
     Overfills { shard: u32, needed: u64, usable: u64 },
     #[error("it keeps undoing its own moves: slot {slot} would return to shard {shard} again")]
     Oscillates { slot: u16, shard: u32 },

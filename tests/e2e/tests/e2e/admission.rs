@@ -3,12 +3,12 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 use trimtab_api::valkey::ClusterState;
-use trimtab_e2e::{Namespace, kubectl_with};
+use trimtab_e2e::{Namespace, kubectl_with, manifest};
 
 /// The API server's objection, if it has one.
 async fn objection(namespace: &Namespace, name: &str, mut spec: Value) -> Option<String> {
     spec["shards"] = spec.get("shards").cloned().unwrap_or(1.into());
-    let manifest = json!({"apiVersion": "valkey.io/v1alpha1", "kind": "ValkeyCluster", "metadata": {"name": name}, "spec": spec});
+    let manifest = manifest("valkey.io/v1alpha1", "ValkeyCluster", name, json!({"spec": spec}));
     let arguments = format!(
         "--namespace {} apply --server-side --force-conflicts --dry-run=server --filename -",
         namespace.name

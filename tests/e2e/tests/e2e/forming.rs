@@ -2,8 +2,8 @@
 
 use anyhow::{Result, ensure};
 use serde_json::json;
-use trimtab_api::valkey::ValkeyClusterStatus;
-use trimtab_e2e::{Namespace, eventually};
+use trimtab_api::valkey::{ClusterState, ValkeyClusterStatus};
+use trimtab_e2e::{Namespace, eventually, holds, manifest};
 
 use crate::operator;
 
@@ -77,7 +77,7 @@ async fn a_cluster_forms_with_the_children_status_and_metrics_that_its_users_kno
         r#"valkey_operator_cluster_shards_ready{{valkey_cluster="c",target_namespace="{}"}} 3"#,
         namespace.name
     );
-    let has_series = async |wanted| Ok(ensure!(operator::metrics().await?.contains(&series) == wanted));
+    let has_series = async |wanted| holds!(operator::metrics().await?.contains(&series) == wanted);
     eventually("the cluster has metrics", async || has_series(true).await).await?;
 
     // It would never end if children were made again meanwhile.
@@ -131,7 +131,7 @@ async fn a_settled_cluster_is_not_written_to_and_lost_children_come_back() -> Re
 async fn a_node_can_stand_alone() -> Result<()> {
     let namespace = Namespace::create("alone").await?;
     let spec = json!({"config": {"protected-mode": "no", "maxmemory": "9mb"}});
-    namespace.apply(json!({"apiVersion": "valkey.io/v1alpha1", "kind": "ValkeyNode", "metadata": {"name": "n"}, "spec": spec})).await?;
+    namespace.apply(manifest("valkey.io/v1alpha1", "ValkeyNode", "n", json!({"spec": spec}))).await?;
     namespace
         .kubectl("wait valkeynode/n --for condition=Ready --for jsonpath={.status.role}=primary --timeout 3m")
         .await?;
@@ -139,4 +139,31 @@ async fn a_node_can_stand_alone() -> Result<()> {
         namespace.kubectl("exec valkey-n-0 -- valkey-cli config get maxmemory").await?.contains("9437184")
     );
     Ok(())
+}
+
+#[tokio::test]
+async fn a_passing_api_error_is_shown_but_is_no_failure_and_stops_nothing_else() -> Result<()> {
+    let namespace = Namespace::create("flaky").await?;
+    // A webhook with no Service behind it makes the API server answer 500.
+    let webhook = json!({
+        "name": "absent.e2e.trimtab.dev", "admissionReviewVersions": ["v1"], "sideEffects": "None",
+        "clientConfig": {"service": {"namespace": namespace.name, "name": "absent"}},
+        "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": namespace.name}},
+        "rules": [{"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["services"]}],
+    });
+    let (api, kind) = ("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration");
+    namespace.apply(manifest(api, kind, &namespace.name, json!({"webhooks": [webhook]}))).await?;
+    let probe = async || namespace.kubectl("create service clusterip probe --tcp 1 --dry-run=server").await;
+    eventually("the webhook is in effect", async || holds!(probe().await.is_err())).await?;
+
+    let cluster = namespace.valkey("c", json!({"shards": 1})).await?;
+    let is_formed = |status: &_| condition(status, "ClusterFormed").is_some_and(|(holds, _)| holds);
+    let status = cluster
+        .until("has formed all the same", |status| {
+            is_formed(status) && status.message.contains("Service valkey-c")
+        })
+        .await?;
+    assert_eq!(status.state, ClusterState::Reconciling);
+    namespace.kubectl(&format!("delete {kind} {}", namespace.name)).await?;
+    cluster.ready().await.map(drop)
 }

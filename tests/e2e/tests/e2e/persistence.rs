@@ -1,8 +1,8 @@
 //! Clusters with volumes.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde_json::json;
-use trimtab_e2e::{Durability, Ledger, Namespace, eventually};
+use trimtab_e2e::{Durability, Ledger, Namespace, eventually, holds};
 
 use crate::policies;
 use crate::repair::{delete_pod, recovered};
@@ -42,8 +42,7 @@ async fn a_primary_that_cannot_return_is_taken_over_and_the_wait_for_it_is_expla
     namespace.kubectl("wait quota/one --for jsonpath={.status.used.pods}=2 --timeout 3m").await?;
     delete_pod(&namespace, &cluster, "0-0").await?;
     cluster.degraded("RolloutTimedOut", "infrastructure fault: pods cannot be created").await?;
-    eventually("the replica has taken over", async || Ok(ensure!(cluster.primary(0).await? == "0-1")))
-        .await?;
+    eventually("the replica has taken over", async || holds!(cluster.primary(0).await? == "0-1")).await?;
     ledger.advances().await?;
 
     // The annotation spares the StatefulSet its back-off.
@@ -61,8 +60,7 @@ async fn claims_grow_without_a_restart_and_go_only_when_told_to() -> Result<()> 
         (Ledger::open(&cluster, Durability::Acknowledged, 2000).await?, cluster.incarnations().await?);
     let claims_are = async |expected: &str| {
         let sizes = async || namespace.kubectl("get pvc --output jsonpath={..capacity.storage}").await;
-        eventually(&format!("the claims are {expected:?}"), async || Ok(ensure!(sizes().await? == expected)))
-            .await
+        eventually(&format!("the claims are {expected:?}"), async || holds!(sizes().await? == expected)).await
     };
 
     cluster.edit(json!({"persistence": {"size": "2Gi"}})).await?;

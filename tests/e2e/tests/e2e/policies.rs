@@ -4,13 +4,15 @@ use anyhow::{Context, Result, ensure};
 use kube::Api;
 use serde_json::{Value, json};
 use trimtab_api::policy::{ReconcilePolicy, ReconcilePolicyStatus};
-use trimtab_e2e::{Durability, Ledger, Namespace, eventually, kubectl};
+use trimtab_e2e::{Durability, Ledger, Namespace, eventually, holds, kubectl, manifest};
 
 /// Applies the policy `<namespace>-<suffix>`. It matches only that namespace, whatever else it asks.
 pub async fn apply(namespace: &Namespace, suffix: &str, mut spec: Value) -> Result<String> {
     let name = format!("{}-{suffix}", namespace.name);
     spec["match"]["namespaces"] = json!([namespace.name]);
-    namespace.apply(json!({"apiVersion": "trimtab.dev/v1alpha1", "kind": "ReconcilePolicy", "metadata": {"name": name}, "spec": spec})).await?;
+    namespace
+        .apply(manifest("trimtab.dev/v1alpha1", "ReconcilePolicy", &name, json!({"spec": spec})))
+        .await?;
     Ok(name)
 }
 
@@ -128,7 +130,7 @@ async fn a_policy_that_cannot_work_names_the_field() -> Result<()> {
 }
 
 #[tokio::test]
-async fn by_load_evens_out_keys_from_valkeys_own_statistics() -> Result<()> {
+async fn by_load_evens_out_keys_and_cpu_from_valkeys_own_statistics() -> Result<()> {
     let namespace = Namespace::create("load").await?;
     let cluster = namespace.ready_valkey("c", json!({"shards": 2})).await?;
     // A server refuses keys of the other's slots, so all that are kept land on shard 0.
@@ -143,10 +145,18 @@ async fn by_load_evens_out_keys_from_valkeys_own_statistics() -> Result<()> {
     apply(&namespace, "p", json!({"plugin": {"builtin": "by-load"}, "settings": {"window": "1s"}})).await?;
     eventually("the keys are shared", async || {
         let (first, second) = (keys("0-0").await?, keys("1-0").await?);
-        Ok(ensure!(first + second == total && first.abs_diff(second) < total / 50, "{first} and {second}"))
+        holds!(first + second == total && first.abs_diff(second) < total / 50, "{first} and {second}")
     })
     .await?;
     cluster.ready().await?;
-    assert_eq!(cluster.server("0-0").await?.config("cluster-slot-stats-enabled").await?, "yes");
-    Ok(())
+
+    // The same writes again keep only shard 0 busy, until it has handed on some of their slots.
+    let settings = json!({"by": "cpu", "window": "1s", "minimum": 0});
+    apply(&namespace, "p", json!({"plugin": {"builtin": "by-load"}, "settings": settings})).await?;
+    let mut busy = cluster.server("0-0").await?;
+    eventually("the busy shard is relieved", async || {
+        busy.run_all(&pipeline).await?;
+        holds!(keys("0-0").await? < total * 2 / 5)
+    })
+    .await
 }

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use serde_json::json;
-use trimtab_e2e::{Durability, Faults, Ledger, Namespace, Valkey, eventually};
+use trimtab_e2e::{Durability, Faults, Ledger, Namespace, Valkey, eventually, holds};
 
 use crate::forming::is_unready_for;
 
@@ -78,7 +78,7 @@ async fn a_crashed_primary_does_not_empty_its_replica_even_if_the_operator_can_d
     replica.run::<()>("ACL SETUSER _operator -cluster|getslotmigrations").await?;
     faults.kill(&["0-0"]).await?;
     eventually("the old primary follows the new one", async || {
-        Ok(ensure!(cluster.server("0-0").await?.info().await?.is_linked()))
+        holds!(cluster.server("0-0").await?.info().await?.is_linked())
     })
     .await?;
     assert!(namespace.kubectl("logs valkey-c-0-0-0").await?.contains("Handing over to the replica"));
@@ -112,7 +112,7 @@ async fn one_shards_trouble_holds_up_no_others_repair_and_status_follows() -> Re
 
     delete_pod(&namespace, &cluster, "1-0").await?;
     eventually("shard 1 is whole again", async || {
-        Ok(ensure!(cluster.server("1-0").await?.info().await?.is_linked()))
+        holds!(cluster.server("1-0").await?.info().await?.is_linked())
     })
     .await?;
     faults.reconnect(&["0-1"]).await?;

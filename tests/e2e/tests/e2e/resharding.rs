@@ -1,8 +1,8 @@
 //! Changing the number of shards and replicas.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde_json::json;
-use trimtab_e2e::{Durability, Faults, Ledger, Namespace, eventually};
+use trimtab_e2e::{Durability, Faults, Ledger, Namespace, eventually, holds};
 
 use crate::forming::is_unready_for;
 
@@ -49,7 +49,7 @@ async fn a_shard_that_cannot_be_reached_keeps_its_slots_and_is_not_deleted() -> 
     assert_eq!(status.slot_plan.unwrap().slots, [8192, 8192]);
     eventually("its peer has given up on it", async || {
         let peers = cluster.server("0-0").await?.peers().await?;
-        Ok(ensure!(peers.others.values().any(|peer| peer.is_suspect && peer.slots.len() == 8192)))
+        holds!(peers.others.values().any(|peer| peer.is_suspect && peer.slots.len() == 8192))
     })
     .await?;
     assert_eq!(cluster.incarnations().await?, pods);
@@ -65,7 +65,7 @@ async fn a_primary_that_is_to_go_hands_over_first_and_stays_while_it_cannot() ->
     let spec = json!({"shards": 2, "replicas": 1, "config": {"cluster-manual-failover-timeout": "1000"}});
     let cluster = namespace.ready_valkey("c", spec).await?;
     cluster.server("0-1").await?.run::<()>("CLUSTER FAILOVER").await?;
-    eventually("node 1 is the primary", async || Ok(ensure!(cluster.primary(0).await? == "0-1"))).await?;
+    eventually("node 1 is the primary", async || holds!(cluster.primary(0).await? == "0-1")).await?;
     let ledger = Ledger::open(&cluster, Durability::Acknowledged, 2000).await?;
 
     // Without the other primary's vote, no failover can succeed.

@@ -1,8 +1,8 @@
 //! Replacing pods.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde_json::json;
-use trimtab_e2e::{Durability, Ledger, Namespace, Valkey, eventually};
+use trimtab_e2e::{Durability, Ledger, Namespace, Valkey, eventually, holds};
 
 use crate::forming::condition;
 use crate::{operator, policies};
@@ -85,10 +85,8 @@ async fn a_bad_image_or_directive_stops_at_one_replica_says_why_and_heals() -> R
 
     // A pod that restarts meanwhile still gets the last good config.
     namespace.kubectl("delete pod valkey-c-0-2-0").await?;
-    eventually("it is back in sync", async || {
-        Ok(ensure!(cluster.server("0-2").await?.info().await?.is_linked()))
-    })
-    .await?;
+    eventually("it is back in sync", async || holds!(cluster.server("0-2").await?.info().await?.is_linked()))
+        .await?;
 
     cluster.edit(json!({"config": null})).await?;
     cluster.ready().await?;
@@ -106,7 +104,7 @@ async fn a_superseded_pod_is_left_to_finish_loading() -> Result<()> {
     cluster
         .edit(json!({"config": {"key-load-delay": "2000", "loading-process-events-interval-bytes": "1024"}}))
         .await?;
-    let is_loading = async || Ok(ensure!(cluster.server("0-1").await?.info().await?.is_loading()));
+    let is_loading = async || holds!(cluster.server("0-1").await?.info().await?.is_loading());
     eventually("the replica is loading", is_loading).await?;
     let (mut replica, before) = (cluster.server("0-1").await?, cluster.incarnations().await?);
 
@@ -137,6 +135,7 @@ async fn an_older_pod_template_is_kept_and_named_until_the_user_opts_in() -> Res
     // The replica's workload, as an operator without the restart guard would have left it.
     let older = json!([
         {"op": "remove", "path": "/metadata/annotations/trimtab.dev~1revision"},
+        {"op": "remove", "path": "/metadata/annotations/trimtab.dev~1template"},
         {"op": "remove", "path": "/spec/template/metadata/annotations/trimtab.dev~1revision"},
         {"op": "remove", "path": "/spec/template/spec/containers/0/command/0"},
     ]);
@@ -146,6 +145,7 @@ async fn an_older_pod_template_is_kept_and_named_until_the_user_opts_in() -> Res
     cluster
         .until("names what the pod lacks", |status| is_outdated(status) && status.reason == "ClusterHealthy")
         .await?;
+    namespace.kubectl("wait valkeynode/c-0-1 --for condition=WorkloadDrift --timeout 3m").await?;
     let before = cluster.incarnations().await?;
     cluster.edit(json!({"config": {"maxmemory": "64mb"}})).await?;
     assert!(is_outdated(&cluster.ready().await?));

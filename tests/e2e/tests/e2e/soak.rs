@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use serde_json::json;
-use trimtab_e2e::{Durability, Faults, Ledger, Namespace, Valkey, eventually};
+use trimtab_e2e::{Durability, Faults, Ledger, Namespace, Valkey, eventually, holds};
 
 use crate::operator;
 use crate::repair::delete_pod;
@@ -17,6 +17,9 @@ fn setting(name: &str, default: u64) -> Result<u64> {
 /// for that. It does not wait for slots to stop moving, and edits and restarts wait for nothing.
 async fn victim(cluster: &Valkey, random: &mut fastrand::Rng) -> Result<String> {
     let spec = cluster.get().await?.spec;
+    let places =
+        (0..spec.shards).flat_map(|shard| (0..=spec.replicas).map(move |node| format!("{shard}-{node}")));
+    let places: Vec<_> = places.collect();
     eventually("every shard has its replicas", async || {
         let status = cluster.get().await?.status.unwrap_or_default();
         let is_current = status.observed_generation == cluster.get().await?.metadata.generation;
@@ -31,16 +34,14 @@ async fn victim(cluster: &Valkey, random: &mut fastrand::Rng) -> Result<String> 
             status.message
         );
         // Status may not show the last fault yet.
-        let mut primaries = 0;
-        for place in cluster.pods().await?.keys() {
+        for place in &places {
             let info = cluster.server(place).await?.info().await?;
             ensure!(info.is_linked() || info.number("connected_slaves") > Some(0), "{place} is not in sync");
-            primaries += i32::from(!info.is_replica());
         }
-        Ok(ensure!(primaries >= spec.shards))
+        Ok(())
     })
     .await?;
-    Ok(format!("{}-{}", random.i32(0..spec.shards), random.i32(0..=spec.replicas)))
+    Ok(places[random.usize(..places.len())].clone())
 }
 
 #[tokio::test]
@@ -66,7 +67,7 @@ async fn random_edits_and_faults_end_in_a_sound_cluster_with_every_confirmed_key
             kind => {
                 let place = victim(&cluster, &mut random).await?;
                 let before = cluster.incarnations().await?.remove(&place);
-                let has_ended = async || Ok(ensure!(cluster.incarnations().await?.remove(&place) != before));
+                let has_ended = async || holds!(cluster.incarnations().await?.remove(&place) != before);
                 match kind {
                     6..=7 => delete_pod(&namespace, &cluster, &place).await?,
                     8..=9 => faults.kill(&[&place]).await?,
@@ -87,7 +88,7 @@ async fn random_edits_and_faults_end_in_a_sound_cluster_with_every_confirmed_key
     let shards = cluster.get().await?.spec.shards;
     eventually("the cluster is sound", async || {
         cluster.ready().await?;
-        Ok(ensure!(cluster.layout().await?.len() == shards as usize))
+        holds!(cluster.layout().await?.len() == shards as usize)
     })
     .await?;
     ledger.advances().await?;
@@ -98,7 +99,7 @@ async fn random_edits_and_faults_end_in_a_sound_cluster_with_every_confirmed_key
 async fn cut_until_noticed(cluster: &Valkey, faults: &Faults<'_>, place: &str) -> Result<()> {
     faults.cut(&[place]).await?;
     let is_alone = async || {
-        Ok(ensure!(cluster.server(place).await?.peers().await?.others.values().all(|peer| peer.is_suspect)))
+        holds!(cluster.server(place).await?.peers().await?.others.values().all(|peer| peer.is_suspect))
     };
     eventually("the cut is noticed", is_alone).await?;
     faults.reconnect(&[place]).await

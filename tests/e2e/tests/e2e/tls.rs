@@ -4,7 +4,7 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
-use trimtab_e2e::{Namespace, eventually};
+use trimtab_e2e::{Namespace, eventually, holds};
 
 use crate::operator;
 
@@ -52,7 +52,7 @@ async fn a_tls_cluster_reshards_takes_a_new_certificate_live_and_is_never_downgr
             "echo '{new_authority}' >/tmp/ca.crt; valkey-cli --tls --cacert /tmp/ca.crt --user $VALKEY_USER PING"
         );
         eventually("it serves the new certificate", async || {
-            Ok(ensure!(cluster.exec(place, &ping).await?.contains("PONG")))
+            holds!(cluster.exec(place, &ping).await?.contains("PONG"))
         })
         .await?;
     }

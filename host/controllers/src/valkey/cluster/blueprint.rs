@@ -139,7 +139,8 @@ impl<'a> Blueprint<'a> {
             ));
         }
         if self.cluster.spec.users.iter().all(|user| user.name != "default") {
-            let message = "users has no entry named default, so whoever can reach a pod may do anything without a password";
+            let message = "users has no entry named default, \
+                           so whoever can reach a pod may do anything without a password";
             warnings.push(("DefaultUserOpen", message.into()));
         }
         warnings

@@ -26,7 +26,11 @@ pub async fn ensure(
     let mut metadata = names::node_child_meta(node, names::claim(&node.name_any()));
     metadata.owner_references = None;
     let request = json!({"requests": {"storage": size}});
-    let spec = json!({"accessModes": ["ReadWriteOnce"], "storageClassName": persistence.storage_class_name, "resources": request});
+    let spec = json!({
+        "accessModes": ["ReadWriteOnce"],
+        "storageClassName": persistence.storage_class_name,
+        "resources": request,
+    });
     let desired: PersistentVolumeClaim = from_json(&json!({"metadata": metadata, "spec": spec}))?;
     let claim = match writer.claim(&context.claims, &desired).await? {
         Some(claim) => claim,

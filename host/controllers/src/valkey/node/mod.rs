@@ -162,8 +162,14 @@ impl Controller {
         };
         // Even with an unbound claim, since some classes bind only once there is a pod.
         let template = workload::ensure(context, node, events).await?;
+        if template.has_drifted {
+            let message =
+                format!("a newer pod template waits for a spec edit or the annotation {}", names::RESTART);
+            conditions.set("WorkloadDrift", true, "AwaitingRollPermit", message);
+        }
         if names::cluster_of(node).is_some() && !template.is_guarded {
-            let message = "the server does not start through /scripts/start.sh, so a crash of a primary can empty its replicas";
+            let message = "the server does not start through /scripts/start.sh, \
+                           so a crash of a primary can empty its replicas";
             conditions.set(TEMPLATE_OUTDATED, true, "NoRestartGuard", message);
         }
         Ok((is_bound, template))
