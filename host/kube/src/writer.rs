@@ -144,7 +144,7 @@ impl Writer {
         if object.finalizers().iter().any(|held| held == name) != wanted {
             let others = object.finalizers().iter().map(String::as_str).filter(|&held| held != name);
             let finalizers: Vec<_> = others.chain(wanted.then_some(name)).collect();
-            self.patch(cache, object, json!({"metadata": {"finalizers": finalizers}})).await?;
+            unless_gone(self.patch(cache, object, json!({"metadata": {"finalizers": finalizers}})).await)?;
         }
         Ok(())
     }
@@ -172,7 +172,8 @@ impl Writer {
         status: S,
     ) -> Result<(), Error> {
         if before != Some(&status) {
-            cache.remember(self.replace_status::<K, K>(object.meta(), to_json(&status)).await?);
+            let written = self.replace_status::<K, K>(object.meta(), to_json(&status)).await;
+            unless_gone(written.map(|object| cache.remember(object)))?;
         }
         Ok(())
     }
@@ -213,6 +214,14 @@ impl Writer {
         let key = Key::of(meta);
         let replace = |request: Request| request.patch_subresource("status", &key.name, &params, &patch);
         self.send::<K, T>("write the status of", &key, replace).await
+    }
+}
+
+/// An object that was deleted meanwhile needs no write, and its watch event is on the way.
+fn unless_gone<T>(outcome: Result<T, Error>) -> Result<(), Error> {
+    match outcome {
+        Err(error) if error.code() != Some(404) => Err(error),
+        _ => Ok(()),
     }
 }
 

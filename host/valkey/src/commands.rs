@@ -115,7 +115,11 @@ impl Connection {
             Failover::Force => Some("FORCE"),
             Failover::Takeover => Some("TAKEOVER"),
         };
-        self.run("CLUSTER FAILOVER", option).await
+        match self.run("CLUSTER FAILOVER", option).await {
+            // An election or its former primary's pod was faster.
+            Err(Error::Rejected { message, .. }) if message.ends_with("FAILOVER to a replica") => Ok(()),
+            outcome => outcome,
+        }
     }
 
     pub async fn add_slots(&self, slots: &Slots) -> Result<(), Error> {

@@ -18,6 +18,7 @@ pub fn is_unready_for(status: &ValkeyClusterStatus, reason: &str) -> bool {
 
 #[tokio::test]
 async fn a_cluster_forms_with_the_children_status_and_metrics_that_its_users_know() -> Result<()> {
+    let _undisturbed = operator::undisturbed().await;
     let namespace = Namespace::create("forming").await?;
     let cluster =
         namespace.valkey("c", json!({"shards": 3, "replicas": 1, "exporter": {"enabled": true}})).await?;
@@ -96,19 +97,22 @@ async fn a_settled_cluster_is_not_written_to_and_lost_children_come_back() -> Re
     let cluster = namespace.ready_valkey("c", json!({"shards": 1, "workloadType": "Deployment"})).await?;
     let versions = async || {
         namespace
-            .kubectl("get valkeynodes,services,configmaps,secrets,pdb --output jsonpath={..resourceVersion}")
+            .kubectl("get valkeynodes,services,configmaps,secrets --output jsonpath={..resourceVersion}")
             .await
     };
+    // Kubernetes writes the budget's status.
+    let budget_edits =
+        async || namespace.kubectl("get pdb valkey-c --output jsonpath={.metadata.generation}").await;
     let passwords =
         async || anyhow::Ok(namespace.get("secret/internal-c-system-passwords").await?["data"].clone());
     let (before, passwords_before, pods) =
-        (versions().await?, passwords().await?, cluster.incarnations().await?);
+        ((versions().await?, budget_edits().await?), passwords().await?, cluster.incarnations().await?);
 
     // An annotation changes the slot plan's goal, which shows that a whole pass has run.
     let goal = cluster.ready().await?.slot_plan.unwrap().goal;
     namespace.kubectl("annotate valkeycluster c poke=1").await?;
     cluster.until("has made a pass", |status| status.slot_plan.as_ref().unwrap().goal != goal).await?;
-    assert_eq!(versions().await?, before);
+    assert_eq!((versions().await?, budget_edits().await?), before);
 
     namespace
         .kubectl("delete service/valkey-c configmap/valkey-c secret/internal-c-system-passwords")

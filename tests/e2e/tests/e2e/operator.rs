@@ -7,7 +7,8 @@ use trimtab_e2e::{OPERATOR_NAMESPACE, eventually, kubectl};
 
 static RESTARTS: RwLock<()> = RwLock::const_new(());
 
-/// For tests of what the operator keeps only in memory: no other test restarts it meanwhile.
+/// For tests of what a restart may lose, such as events on their way or a last good plugin:
+/// no other test restarts it meanwhile.
 pub async fn undisturbed() -> RwLockReadGuard<'static, ()> {
     RESTARTS.read().await
 }

@@ -9,6 +9,7 @@ use crate::repair::{delete_pod, recovered};
 
 #[tokio::test]
 async fn every_pod_returning_at_a_new_address_reforms_the_cluster_with_its_keys() -> Result<()> {
+    let _undisturbed = crate::operator::undisturbed().await;
     let namespace = Namespace::create("addresses").await?;
     let spec = json!({"shards": 2, "replicas": 1, "persistence": {"size": "1Gi"}});
     let cluster = namespace.ready_valkey("c", spec).await?;

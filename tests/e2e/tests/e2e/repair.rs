@@ -122,6 +122,7 @@ async fn one_shards_trouble_holds_up_no_others_repair_and_status_follows() -> Re
 
 #[tokio::test]
 async fn a_shard_that_is_lost_whole_is_reported_and_its_slots_are_served_again() -> Result<()> {
+    let _undisturbed = crate::operator::undisturbed().await;
     let namespace = Namespace::create("lost").await?;
     let cluster = namespace.ready_valkey("c", json!({"shards": 2})).await?;
     let layout = cluster.layout().await?;

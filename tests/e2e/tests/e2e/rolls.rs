@@ -99,7 +99,7 @@ async fn a_bad_image_or_directive_stops_at_one_replica_says_why_and_heals() -> R
 async fn a_superseded_pod_is_left_to_finish_loading() -> Result<()> {
     let namespace = Namespace::create("loading").await?;
     let cluster = namespace.ready_valkey("c", json!({"shards": 1, "replicas": 1})).await?;
-    let ledger = Ledger::open(&cluster, Durability::Acknowledged, 4000).await?;
+    let ledger = Ledger::open(&cluster, Durability::Acknowledged, 10_000).await?;
     // These make a load take 2 ms a key, and the server answer meanwhile.
     cluster
         .edit(json!({"config": {"key-load-delay": "2000", "loading-process-events-interval-bytes": "1024"}}))

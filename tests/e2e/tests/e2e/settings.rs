@@ -10,6 +10,7 @@ use crate::repair::{delete_pod, recovered};
 
 #[tokio::test]
 async fn users_follow_the_spec_and_their_secret_live_and_a_bad_rule_changes_nothing() -> Result<()> {
+    let _undisturbed = operator::undisturbed().await;
     let namespace = Namespace::create("users").await?;
     let ann = |permissions| json!({"name": "ann", "keys": {"readWrite": ["a:*"]}, "commands": {"allow": ["@write"]}, "permissions": permissions});
     let default = json!({"name": "default", "permissions": "+@all ~*"});
@@ -64,6 +65,7 @@ async fn users_follow_the_spec_and_their_secret_live_and_a_bad_rule_changes_noth
 
 #[tokio::test]
 async fn live_config_is_set_restored_and_guarded_without_a_restart() -> Result<()> {
+    let _undisturbed = operator::undisturbed().await;
     let namespace = Namespace::create("config").await?;
     let config = json!({"maxmemory": "50mb", "cluster-enabled": "no", "availability-zone": r#"a "b" c\"#});
     let spec = json!({"shards": 1, "replicas": 1, "config": config, "terminationGracePeriodSeconds": 5});
