@@ -103,9 +103,7 @@ impl<'a> Pass<'a> {
         has_changed_nodes: bool,
     ) -> Option<Pending> {
         let pending = |ready, progressing, message: String| Some(Pending { ready, progressing, message });
-        let members = || {
-            topology.wanted_shards().flat_map(|shard| shard.members.iter().map(move |member| (shard, member)))
-        };
+        let members = || topology.in_wanted_shards();
         let lagging =
             |(shard, member): &(&Shard, &Member)| topology.shape.wants(member.at) && !shard.is_sound(member);
 

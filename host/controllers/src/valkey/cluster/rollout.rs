@@ -35,10 +35,7 @@ impl Pass<'_> {
         topology: &Topology<'_>,
         watch: &mut Watch,
     ) -> (Option<RolloutStatus>, Option<Duration>) {
-        let members: Vec<_> = topology
-            .wanted_shards()
-            .flat_map(|shard| shard.members.iter().map(move |member| (shard, member)))
-            .collect();
+        let members: Vec<_> = topology.in_wanted_shards().collect();
         let count = |holds: &dyn Fn(&Member, bool) -> bool| {
             members
                 .iter()

@@ -121,6 +121,11 @@ impl<'a> Topology<'a> {
         self.shards.iter().filter(|shard| shard.index < self.shape.shards)
     }
 
+    /// Every member of a wanted shard, surplus replicas included, with its shard.
+    pub fn in_wanted_shards(&self) -> impl Iterator<Item = (&Shard<'a>, &'a Member)> {
+        self.wanted_shards().flat_map(|shard| shard.members.iter().map(move |member| (shard, member)))
+    }
+
     pub fn surplus_shards(&self) -> impl Iterator<Item = &Shard<'a>> {
         self.shards.iter().filter(|shard| shard.index >= self.shape.shards)
     }

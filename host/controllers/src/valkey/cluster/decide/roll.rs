@@ -24,12 +24,7 @@ pub fn hand_over<'a>(shard: &Shard, heirs: impl Iterator<Item = &'a Member>) -> 
 }
 
 pub fn actions(topology: &Topology) -> Vec<Action> {
-    let kept = || {
-        let members = topology
-            .wanted_shards()
-            .flat_map(|shard| shard.members.iter().map(move |member| (shard, member)));
-        members.filter(|(shard, member)| is_kept(topology, shard, member))
-    };
+    let kept = || topology.in_wanted_shards().filter(|(shard, member)| is_kept(topology, shard, member));
     let is_current = |member: &Member| member.resource == Resource::Current;
     // The nodes that already have the new spec vouch for it, or else it goes no further.
     if !topology.is_rolling() || kept().any(|(_, member)| is_current(member) && !member.is_ready) {
