@@ -97,7 +97,7 @@ async fn a_settled_cluster_is_not_written_to_and_lost_children_come_back() -> Re
     let cluster = namespace.ready_valkey("c", json!({"shards": 1, "workloadType": "Deployment"})).await?;
     let versions = async || {
         namespace
-            .kubectl("get valkeynodes,services,configmaps,secrets --output jsonpath={..resourceVersion}")
+            .kubectl("get valkeynodes,services,configmaps,secrets --output jsonpath={.items[*].metadata.resourceVersion}")
             .await
     };
     // Kubernetes writes the budget's status.

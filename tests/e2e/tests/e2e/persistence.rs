@@ -14,7 +14,7 @@ async fn every_pod_returning_at_a_new_address_reforms_the_cluster_with_its_keys(
     let spec = json!({"shards": 2, "replicas": 1, "persistence": {"size": "1Gi"}});
     let cluster = namespace.ready_valkey("c", spec).await?;
     let ledger = Ledger::open(&cluster, Durability::Acknowledged, 5000).await?;
-    let ids = async || namespace.kubectl("get valkeynodes --output jsonpath={..nodeID}").await;
+    let ids = async || namespace.kubectl("get valkeynodes --output jsonpath={.items[*].status.nodeID}").await;
     let before = ids().await?;
 
     let delete_all = async { namespace.kubectl("delete pods --all --wait=false").await.map(drop) };
@@ -60,7 +60,8 @@ async fn claims_grow_without_a_restart_and_go_only_when_told_to() -> Result<()> 
     let (ledger, before) =
         (Ledger::open(&cluster, Durability::Acknowledged, 2000).await?, cluster.incarnations().await?);
     let claims_are = async |expected: &str| {
-        let sizes = async || namespace.kubectl("get pvc --output jsonpath={..capacity.storage}").await;
+        let sizes =
+            async || namespace.kubectl("get pvc --output jsonpath={.items[*].status.capacity.storage}").await;
         eventually(&format!("the claims are {expected:?}"), async || holds!(sizes().await? == expected)).await
     };
 
